@@ -1,0 +1,31 @@
+"""Frozen Mealy machines, Moore machines, DFAs and NFAs."""
+
+from blackbox_learn.errors import UsageError, suggest
+from blackbox_learn.models.base import Model, Provenance, Transition
+from blackbox_learn.models.graph import MISSING
+from blackbox_learn.models.machines import DFA, Machine, Mealy, Moore
+from blackbox_learn.models.nfa import NFA
+
+KINDS: dict[str, type[Model]] = {kind.kind: kind for kind in (Mealy, Moore, DFA, NFA)}
+
+
+def kind_named(name: str) -> type[Model]:
+    try:
+        return KINDS[str(name).lower()]
+    except KeyError:
+        raise UsageError(f"{name!r} is no kind of model. {suggest(str(name), KINDS)}") from None
+
+
+__all__ = [
+    "DFA",
+    "KINDS",
+    "MISSING",
+    "NFA",
+    "Machine",
+    "Mealy",
+    "Model",
+    "Moore",
+    "Provenance",
+    "Transition",
+    "kind_named",
+]

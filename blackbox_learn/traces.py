@@ -1,0 +1,204 @@
+"""Symbols, alphabets, words, traces and queries.
+
+Users and adapters deal in symbols. Algorithms deal in their positions in an alphabet: a *letter*
+for an input and a *code* for an output. Python holds `1`, `1.0` and `True` equal, so symbols are
+compared only through `symbol_key`.
+"""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any, Final, NamedTuple
+
+from blackbox_learn.errors import UsageError, suggest
+
+Symbol = Any
+Word = tuple[Symbol, ...]
+Letters = tuple[int, ...]
+
+SILENT: Final = "SILENT"
+CLOSED: Final = "CLOSED"
+EXITED: Final = "EXITED"
+
+
+class Unknown(Enum):
+    """The output at a place that was not observed."""
+
+    UNKNOWN = "?"
+
+    def __repr__(self) -> str:
+        return "UNKNOWN"
+
+
+UNKNOWN: Final = Unknown.UNKNOWN
+
+
+def symbol_key(symbol: Symbol) -> Hashable:
+    """A value that is equal for two symbols only when their types agree too."""
+    kind = type(symbol)
+    if kind is str or kind is int:
+        return symbol  # type: ignore[no-any-return]
+    if isinstance(symbol, tuple):
+        return tuple, tuple(map(symbol_key, symbol))
+    key: tuple[object, object] = kind, repr(symbol) if kind is float else symbol
+    return key
+
+
+def same_symbol(first: Symbol, second: Symbol) -> bool:
+    return first is second or symbol_key(first) == symbol_key(second)
+
+
+def show(symbol: Symbol) -> str:
+    """The symbol on one line, with nothing in it that a terminal would obey."""
+    if isinstance(symbol, str) and symbol and symbol.isprintable() and symbol == symbol.strip():
+        return symbol
+    text = repr(symbol)
+    return text if text.isprintable() else ascii(text)
+
+
+def show_word(word: Iterable[Symbol]) -> str:
+    return ", ".join(map(show, word)) or "(no input)"
+
+
+class Codebook:
+    """Numbers symbols in the order in which they are first seen."""
+
+    __slots__ = ("_codes", "symbols")
+
+    def __init__(self) -> None:
+        self.symbols: list[Symbol] = []
+        self._codes: dict[Hashable, int] = {}
+
+    def code(self, symbol: Symbol) -> int:
+        key = symbol if type(symbol) is str else symbol_key(symbol)
+        try:
+            return self._codes[key]
+        except KeyError:
+            self._codes[key] = len(self.symbols)
+            self.symbols.append(symbol)
+            return len(self.symbols) - 1
+        except TypeError:
+            raise UsageError(
+                f"{show(symbol)} cannot be a symbol, because it is not hashable. "
+                "Use a string, a number or a tuple."
+            ) from None
+
+    def codes(self, symbols: Sequence[Symbol]) -> list[int]:
+        known, code = self._codes, self.code
+        return [known[s] if type(s) is str and s in known else code(s) for s in symbols]
+
+
+class Alphabet(Sequence[Symbol]):
+    """A frozen sequence of distinct symbols."""
+
+    __slots__ = ("_positions", "symbols")
+
+    def __init__(self, symbols: Iterable[Symbol]) -> None:
+        if isinstance(symbols, set | frozenset):
+            # A set's order changes with the hash seed, and the model's numbering would follow it.
+            symbols = sorted(symbols, key=repr)
+        book = Codebook()
+        for position, symbol in enumerate(symbols):
+            if book.code(symbol) != position:
+                raise UsageError(f"The alphabet has {symbol!r} twice. List each symbol once.")
+        self.symbols: Word = tuple(book.symbols)
+        self._positions = book._codes
+
+    @classmethod
+    def of(cls, symbols: Iterable[Symbol]) -> "Alphabet":
+        """The distinct symbols, in order of first use."""
+        book = Codebook()
+        for symbol in symbols:
+            book.code(symbol)
+        return cls(book.symbols)
+
+    def __len__(self) -> int:
+        return len(self.symbols)
+
+    def __getitem__(self, position: Any) -> Any:
+        return self.symbols[position]
+
+    def __iter__(self) -> Iterator[Symbol]:
+        return iter(self.symbols)
+
+    def __contains__(self, symbol: object) -> bool:
+        return symbol_key(symbol) in self._positions
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Alphabet):
+            return self._positions == other._positions
+        if isinstance(other, tuple | list):
+            return list(self._positions) == list(map(symbol_key, other))
+        return NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self.symbols)
+
+    def __repr__(self) -> str:
+        return f"Alphabet({list(self.symbols)!r})"
+
+    def position(self, symbol: Symbol) -> int:
+        try:
+            return self._positions[symbol_key(symbol)]
+        except (KeyError, TypeError):
+            hint = suggest(str(symbol), map(str, self.symbols))
+            raise UsageError(f"{symbol!r} is not in the alphabet. {hint}") from None
+
+    def encode(self, word: Iterable[Symbol]) -> Letters:
+        return tuple(map(self.position, word))
+
+    def decode(self, letters: Iterable[int]) -> Word:
+        symbols = self.symbols
+        return tuple([symbols[letter] for letter in letters])
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    """n inputs and n+1 outputs, of which the first is the greeting or the empty word's label.
+
+    `raw` holds the reply behind each output, where an adapter has one.
+    """
+
+    inputs: Word
+    outputs: Word
+    raw: tuple[str, ...] = field(default=(), compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if len(self.outputs) != len(self.inputs) + 1:
+            raise UsageError(
+                f"A trace of {len(self.inputs)} inputs needs {len(self.inputs) + 1} outputs, "
+                f"the greeting first, but has {len(self.outputs)}."
+            )
+
+    @classmethod
+    def labelled(cls, word: Iterable[Symbol], label: Symbol) -> "Trace":
+        """A word of which only the last output is known."""
+        inputs = tuple(word)
+        return cls(inputs, (UNKNOWN,) * len(inputs) + (label,))
+
+    def __str__(self) -> str:
+        names = ["(start)", *map(show, self.inputs)]
+        width = max(map(len, names))
+        return "\n".join(
+            f"{name:{width}}  ->  {'?' if output is UNKNOWN else show(output)}"
+            for name, output in zip(names, self.outputs, strict=True)
+        )
+
+
+class Decision(NamedTuple):
+    """Send `input`, then go on with the branch under the output's `symbol_key`, if there is one."""
+
+    input: Symbol
+    branches: Mapping[Hashable, "Decision"]
+
+
+class Query(NamedTuple):
+    """One run of the system, as plain data."""
+
+    word: Word
+    # The n+1 outputs predicted. The run may end at the first one that differs.
+    expected: Word = ()
+    # What to send after the word, depending on the replies.
+    then: Decision | None = None
+    # The word extends the run before it, so a system that is still there needs no reset.
+    continues: bool = False

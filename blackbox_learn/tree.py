@@ -1,0 +1,103 @@
+"""The observation tree: everything that the system has answered, once.
+
+A node stands for the word that leads to it and holds the code of that word's last output; the
+root holds the greeting. Nodes are positions in parallel lists, since an object each would cost
+four times the memory. Most nodes have one child, so only the later children need a dictionary.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Final
+
+from blackbox_learn.traces import UNKNOWN, Alphabet, Codebook, Letters, Trace
+
+ABSENT: Final = 0
+ROOT: Final = 1
+# The code of an output that was not observed. Every other code is true.
+UNSEEN: Final = 0
+
+
+class ObservationTree:
+    def __init__(self, inputs: Alphabet) -> None:
+        self.inputs = inputs
+        self.width = len(inputs)
+        self.outputs = Codebook()
+        self.outputs.code(UNKNOWN)
+        self.parent = [ABSENT, ABSENT]
+        self.letter = [-1, -1]
+        self.output = [UNSEEN, UNSEEN]
+        self.first_child = [ABSENT, ABSENT]
+        self.sibling = [ABSENT, ABSENT]
+        self.later_children: dict[int, int] = {}
+
+    def __len__(self) -> int:
+        return len(self.parent) - 1
+
+    def child(self, node: int, letter: int) -> int:
+        first = self.first_child[node]
+        if self.letter[first] == letter:
+            return first
+        return self.later_children.get(node * self.width + letter, ABSENT)
+
+    def children(self, node: int) -> Iterator[int]:
+        child = self.first_child[node]
+        while child:
+            yield child
+            child = self.sibling[child]
+
+    def find(self, word: Iterable[int], node: int = ROOT) -> int:
+        """The node that the word leads to from `node`, or ABSENT."""
+        first_child, letters = self.first_child, self.letter
+        later, width = self.later_children, self.width
+        for letter in word:
+            child = first_child[node]
+            if letters[child] != letter:
+                child = later.get(node * width + letter, ABSENT)
+                if not child:
+                    return ABSENT
+            node = child
+        return node
+
+    def grow(self, word: Iterable[int], node: int = ROOT) -> list[int]:
+        """The nodes along the word, `node` first. Those that are new have no output yet."""
+        first_child, letters, sibling = self.first_child, self.letter, self.sibling
+        later, width = self.later_children, self.width
+        path = [node]
+        for letter in word:
+            child = first = first_child[node]
+            if letters[first] != letter:
+                child = later.get(node * width + letter, ABSENT) if first else ABSENT
+                if not child:
+                    child = len(letters)
+                    self.parent.append(node)
+                    letters.append(letter)
+                    self.output.append(UNSEEN)
+                    first_child.append(ABSENT)
+                    sibling.append(sibling[first])
+                    if first:
+                        sibling[first] = later[node * width + letter] = child
+                    else:
+                        first_child[node] = child
+            path.append(node := child)
+        return path
+
+    def forget_below(self, node: int) -> None:
+        """Drop everything that was observed after the node's word."""
+        pending = list(self.children(node))
+        for child in pending:
+            self.later_children.pop(self.parent[child] * self.width + self.letter[child], None)
+            self.output[child] = UNSEEN
+            pending += self.children(child)
+        self.first_child[node] = ABSENT
+
+    def word(self, node: int, start: int = ROOT) -> Letters:
+        """The word that leads to the node from its ancestor `start`."""
+        letters = []
+        while node != start:
+            letters.append(self.letter[node])
+            node = self.parent[node]
+        return tuple(reversed(letters))
+
+    def trace(self, node: int) -> Trace:
+        word = self.word(node)
+        outputs = (self.outputs.symbols[self.output[step]] for step in self.grow(word))
+        return Trace(self.inputs.decode(word), tuple(outputs))
