@@ -1,0 +1,3 @@
+from blackbox_learn.cli import main
+
+main()

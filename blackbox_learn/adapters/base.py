@@ -1,0 +1,111 @@
+"""What the membership oracle needs from a system.
+
+Silence, an exit and a closed connection are outputs. A failure of the harness is never one: it
+raises BrokenSystemError.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Self
+
+from blackbox_learn.traces import (
+    UNKNOWN,
+    Alphabet,
+    Query,
+    Symbol,
+    Trace,
+    same_symbol,
+    symbol_key,
+)
+
+
+class Adapter(ABC):
+    """Runs queries on a system. It starts what it needs on first use, and again after `close`."""
+
+    # The adapter's own inputs, if it has any.
+    inputs: Alphabet | None = None
+    # The kind of model to learn when the user names none.
+    default_kind = "mealy"
+    # A run shows only the whole word's output, and nothing about its prefixes.
+    whole_words = False
+    # How many queries are worth passing to `prefetch` before their turn.
+    lookahead = 0
+    # What the system itself has seen so far.
+    resets = 0
+    steps = 0
+
+    @abstractmethod
+    def run(self, query: Query) -> Trace: ...
+
+    def prefetch(self, queries: Sequence[Query]) -> None:  # noqa: B027
+        """Hear which queries will probably come next. This must not change any answer."""
+
+    def aftermath(self, output: Symbol) -> Symbol:
+        """What every input gets once this output has ended the run; UNKNOWN if it ends nothing."""
+        return UNKNOWN
+
+    def fingerprint(self) -> str:
+        """Names the system and how it is driven, so that a journal of another one is refused."""
+        return type(self).__qualname__
+
+    def finished(self) -> None:  # noqa: B027
+        """Hear that the work ran to its end, so that nothing is left to resume."""
+
+    def close(self) -> None:  # noqa: B027
+        """End all that the adapter started."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class SteppedAdapter(Adapter):
+    """A system that answers each input as it comes."""
+
+    # The reply behind the latest output, for adapters that have one.
+    raw: str | None = None
+    # The run that the system is still in. `close` must clear it.
+    _current: Trace | None = None
+
+    @abstractmethod
+    def reset(self) -> Symbol:
+        """Start a run, count it in `resets`, and return the greeting."""
+
+    @abstractmethod
+    def step(self, symbol: Symbol) -> Symbol:
+        """Send one input, count it in `steps`, and return the output."""
+
+    def close(self) -> None:
+        self._current = None
+
+    def run(self, query: Query) -> Trace:
+        word, expected, decision, continues = query
+        current, self._current = self._current, None
+        if continues and current and word[: len(current.inputs)] == current.inputs:
+            outputs, raw = list(current.outputs), list(current.raw)
+        else:
+            outputs = [self.reset()]
+            raw = [] if self.raw is None else [self.raw]
+        inputs = list(word)
+        step, aftermath = self.step, self.aftermath
+        output = outputs[-1]
+        position = len(outputs) - 1
+        while aftermath(output) is UNKNOWN:
+            if position < len(expected) and not same_symbol(output, expected[position]):
+                break
+            if position < len(word):
+                output = step(word[position])
+            elif decision:
+                inputs.append(decision.input)
+                output = step(decision.input)
+                decision = decision.branches.get(symbol_key(output))
+            else:
+                break
+            position += 1
+            outputs.append(output)
+            if self.raw is not None:
+                raw.append(self.raw)
+        self._current = Trace(tuple(inputs[:position]), tuple(outputs), tuple(raw))
+        return self._current

@@ -1,0 +1,164 @@
+"""Systems that live in this process: an object that steps, a function of a word, or a model."""
+
+from collections.abc import Callable
+from typing import Any
+
+from blackbox_learn.adapters.base import Adapter, SteppedAdapter
+from blackbox_learn.errors import BlackboxError, BrokenSystemError, UsageError
+from blackbox_learn.models import Model
+from blackbox_learn.traces import UNKNOWN, Query, Symbol, Trace, Word, show, show_word
+
+
+def frozen(value: Any) -> Symbol:
+    """The value with its containers made immutable, since the system may go on changing them."""
+    if isinstance(value, list | tuple):
+        return tuple(map(frozen, value))
+    if isinstance(value, dict):
+        return tuple(sorted(map(frozen, value.items()), key=repr))
+    if isinstance(value, set | frozenset):
+        return tuple(sorted(map(frozen, value), key=repr))
+    return bytes(value) if isinstance(value, bytearray) else value
+
+
+def verdict(value: Any) -> Symbol:
+    """Python's truth value, except for text: "no" is true, and guessing would hide that."""
+    return value if isinstance(value, str | bytes) else bool(value)
+
+
+def _name_of(thing: object) -> str:
+    named: Any = thing if hasattr(thing, "__qualname__") else type(thing)
+    return f"{named.__module__}.{named.__qualname__}"
+
+
+def _raised(call: str, error: Exception) -> BlackboxError:
+    if isinstance(error, BlackboxError):
+        return error
+    return BrokenSystemError(
+        f"{call} raised {show(repr(error))}. If that is behaviour to learn, catch it and return "
+        "an output, or use adapters.Calls, which makes exceptions outputs."
+    )
+
+
+class Stepper(SteppedAdapter):
+    """An object with `reset()` and `step(symbol)`. What `reset` returns is the greeting."""
+
+    def __init__(self, system: Any, convert: Callable[[Any], Symbol] = frozen) -> None:
+        self.system = system
+        self.convert = convert
+
+    def reset(self) -> Symbol:
+        self.resets += 1
+        try:
+            greeting = self.system.reset()
+        except Exception as error:
+            raise _raised("reset()", error) from error
+        # A reset that returns nothing has not said that the empty word is rejected.
+        return None if greeting is None else self.convert(greeting)
+
+    def step(self, symbol: Symbol) -> Symbol:
+        self.steps += 1
+        try:
+            output = self.system.step(symbol)
+        except Exception as error:
+            raise _raised(f"step({symbol!r})", error) from error
+        return output if type(output) is str else self.convert(output)
+
+    def fingerprint(self) -> str:
+        return _name_of(self.system)
+
+
+class WordFunction(Adapter):
+    """A function from a whole word to its label: the last output, or whether it is accepted."""
+
+    whole_words = True
+
+    def __init__(
+        self, function: Callable[[Word], Any], convert: Callable[[Any], Symbol] = frozen
+    ) -> None:
+        self.function = function
+        self.convert = convert
+
+    def call(self, query: Query) -> Any:
+        self.resets += 1
+        self.steps += len(query.word)
+        try:
+            return self.function(query.word)
+        except Exception as error:
+            raise _raised(f"On {show_word(query.word)}, the function", error) from error
+
+    def run(self, query: Query) -> Trace:
+        return Trace.labelled(query.word, self.convert(self.call(query)))
+
+    def fingerprint(self) -> str:
+        return _name_of(self.function)
+
+
+class MealyFunction(WordFunction):
+    """A function from a word to its last output, or to a list with an output for each input.
+
+    It has no greeting, so it is never asked about the empty word.
+    """
+
+    def run(self, query: Query) -> Trace:
+        word = query.word
+        if not word:
+            return Trace((), (None,))
+        answer = self.call(query)
+        if not isinstance(answer, list):
+            return Trace(word, (None, *[UNKNOWN] * (len(word) - 1), frozen(answer)))
+        if len(answer) != len(word):
+            raise UsageError(
+                f"On {show_word(word)}, the function returned a list of {len(answer)} items. A "
+                "list must hold one output for each input; return a tuple for a single output."
+            )
+        return Trace(word, (None, *map(frozen, answer)))
+
+
+class Simulator(SteppedAdapter):
+    """A model that plays the system."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.inputs = model.inputs
+        self.default_kind = model.kind
+        self._state = model.start
+
+    def reset(self) -> Symbol:
+        self.resets += 1
+        self._state = self.model.start
+        return self.model.greeting
+
+    def step(self, symbol: Symbol) -> Symbol:
+        self.steps += 1
+        self._state, output = self.model.move(self._state, self.model.inputs.position(symbol))
+        # To a black box, having no transition is one more behaviour.
+        return "UNDEFINED" if output is UNKNOWN else output
+
+    def fingerprint(self) -> str:
+        import hashlib
+
+        behaviour = repr((self.model.greeting, list(self.model.transitions())))
+        return hashlib.sha256(behaviour.encode()).hexdigest()
+
+
+def as_adapter(system: Any, kind: type[Model] | None = None) -> Adapter:
+    """The adapter for whatever a user passed as a system."""
+    if isinstance(system, Adapter):
+        return system
+    if isinstance(system, Model):
+        return Simulator(system)
+    if isinstance(system, type):
+        raise UsageError(
+            f"{system.__name__} is a class. Pass an instance that has reset() and step(symbol), "
+            f"or name the calls to make with adapters.Calls({system.__name__}, ...)."
+        )
+    convert = verdict if kind and kind.acceptor else frozen
+    if callable(getattr(system, "reset", None)) and callable(getattr(system, "step", None)):
+        return Stepper(system, convert)
+    if callable(system):
+        labels_states = kind is not None and kind.state_outputs
+        return WordFunction(system, convert) if labels_states else MealyFunction(system)
+    raise UsageError(
+        f"{show(system)} is no system. Pass an object with reset() and step(symbol), a function "
+        "of a word, a model, or an adapter (load_adapter reads an adapter file)."
+    )

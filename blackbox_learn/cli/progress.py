@@ -1,0 +1,60 @@
+"""Progress on standard error: one live line on a terminal, and plain lines elsewhere."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+from blackbox_learn.cli import inert
+from blackbox_learn.events import Event, Listener, Notice, Progress
+
+_SECONDS_BETWEEN_PLAIN_LINES = 5
+
+
+def _describe(progress: Progress, seconds: float) -> str:
+    parts = [f"{progress.states:,} states"]
+    if progress.resets:
+        rate = progress.steps / max(seconds, 1e-3)
+        parts += [f"{progress.resets:,} resets", f"{progress.steps:,} steps", f"{rate:,.0f}/s"]
+    left = "" if progress.done is None else f", {1 - progress.done:.0%} left"
+    return f"{', '.join(parts)}: {progress.activity}{left}"
+
+
+@contextmanager
+def showing_progress(quiet: bool = False) -> Iterator[Listener]:
+    """A listener that shows events. Notices are shown even when `quiet`."""
+    started = last_line = time.monotonic()
+
+    def plainly(event: Event) -> None:
+        nonlocal last_line
+        now = time.monotonic()
+        if isinstance(event, Notice):
+            click.echo(inert(event.text), err=True)
+        elif not quiet and now - last_line >= _SECONDS_BETWEEN_PLAIN_LINES:
+            last_line = now
+            click.echo(_describe(event, now - started), err=True)
+
+    if quiet or not sys.stderr.isatty():
+        yield plainly
+        return
+
+    from rich.console import Console
+    from rich.live import Live
+    from rich.spinner import Spinner
+    from rich.text import Text
+
+    spinner = Spinner("dots", "starting")
+    # Refreshing from a thread would make it unsafe for adapters to fork.
+    live = Live(spinner, console=Console(stderr=True), transient=True, auto_refresh=False)
+
+    def lively(event: Event) -> None:
+        if isinstance(event, Notice):
+            live.console.print(Text(inert(event.text)))
+        else:
+            spinner.update(text=Text(_describe(event, time.monotonic() - started)))
+            live.refresh()
+
+    with live:
+        yield lively

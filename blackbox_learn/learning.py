@@ -1,0 +1,137 @@
+"""`learn`: turns the user's arguments into a system, a learner and tests, and runs the loop."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from blackbox_learn import learners
+from blackbox_learn.adapters.base import Adapter
+from blackbox_learn.adapters.objects import as_adapter
+from blackbox_learn.errors import UsageError, suggest
+from blackbox_learn.events import Listener, ignore
+from blackbox_learn.files import PathLike
+from blackbox_learn.loop import Loop, Teacher
+from blackbox_learn.models import NFA, Model, kind_named
+from blackbox_learn.oracles.budget import Budget, require_positive
+from blackbox_learn.oracles.equivalence import EquivalenceOracle
+from blackbox_learn.oracles.membership import MembershipOracle
+from blackbox_learn.result import Result
+from blackbox_learn.suites import DefaultTests, HSIMethod, Suite
+from blackbox_learn.traces import Alphabet, Symbol
+
+
+def learn(
+    system: Any,
+    inputs: Iterable[Symbol] | None = None,
+    kind: str | None = None,
+    algorithm: str = "auto",
+    seed: int = 0,
+    effort: float = 1.0,
+    workers: int = 1,
+    journal: PathLike | None = None,
+    resume: bool = False,
+    baseline: Model | None = None,
+    equivalence: Suite | Sequence[Suite] | Teacher | None = None,
+    on_hypothesis: Callable[[Model], bool | None] | None = None,
+    *,
+    extra_states: int | None = None,
+    hints: Iterable[Any] = (),
+    rules: Sequence[Any] = (),
+    time_limit: float | None = None,
+    max_states: int | None = None,
+    max_steps: int | None = None,
+    scheduler: str | None = None,
+    on_event: Listener = ignore,
+) -> Result:
+    """Learn a model of `system`. docs/api.md describes each argument.
+
+    `system` is an object with `reset()` and `step(symbol)`, a function of a whole word, a model,
+    or an adapter. `kind` is "mealy" unless the adapter or the baseline implies another. A limit
+    ends the run with a partial model; Ctrl-C raises `Interrupted`, which holds one.
+    """
+    require_positive(effort=effort, workers=workers, max_states=max_states)
+    if resume and journal is None:
+        raise UsageError("resume=True needs the journal to continue from. Pass journal=PATH.")
+    kind = kind or (baseline.kind if baseline else as_adapter(system).default_kind)
+    model_kind = kind_named(kind)
+    adapter = as_adapter(system, model_kind)
+    alphabet = alphabet_for(adapter, inputs)
+    name, make_learner = learners.choose(algorithm, model_kind, adapter.whole_words)
+    teacher = equivalence if callable(equivalence) else None
+    suites = _suites(model_kind, equivalence, extra_states, list(hints), rules)
+
+    with ExitStack() as stack:
+        stack.enter_context(adapter)
+        if workers > 1 or scheduler:
+            from blackbox_learn.workers import in_parallel
+
+            adapter = stack.enter_context(in_parallel(adapter, workers, scheduler))
+        if journal is not None:
+            from blackbox_learn.journal import Journalled
+
+            settings = {"kind": model_kind.kind, "algorithm": name, "seed": seed}
+            adapter = stack.enter_context(
+                Journalled(adapter, journal, alphabet, settings, resume, on_event)
+            )
+        budget = Budget(adapter, on_event, time_limit, max_steps)
+        oracle = MembershipOracle(adapter, alphabet, model_kind.acceptor)
+        tester = EquivalenceOracle(oracle, suites, budget, seed, effort)
+        loop = Loop(
+            tester,
+            name,
+            lambda: make_learner(oracle, model_kind),
+            teacher,
+            on_hypothesis,
+            max_states,
+        )
+        result = loop.run()
+        if not result.partial:
+            adapter.finished()
+        return result
+
+
+def alphabet_for(adapter: Adapter, inputs: Iterable[Symbol] | None) -> Alphabet:
+    """The given inputs, which an adapter with inputs of its own must know, or else all of its."""
+    alphabet = adapter.inputs if inputs is None else Alphabet(inputs)
+    if not alphabet:
+        raise UsageError("There are no inputs to learn with. List at least one.")
+    for symbol in alphabet:
+        if adapter.inputs is not None and symbol not in adapter.inputs:
+            hint = suggest(str(symbol), map(str, adapter.inputs))
+            raise UsageError(f"The system has no input {symbol!r}. {hint}")
+    return alphabet
+
+
+def _suites(
+    kind: type[Model],
+    equivalence: Suite | Sequence[Suite] | Teacher | None,
+    extra_states: int | None,
+    hints: list[Any],
+    rules: Sequence[Any],
+) -> list[Suite]:
+    suites: list[Suite] = []
+    if hints:
+        from blackbox_learn.suites.hints import Hints
+
+        suites.append(Hints(hints))
+    if rules:
+        from blackbox_learn.verifying import RuleWitnesses
+
+        suites.append(RuleWitnesses(rules))
+    if equivalence is None:
+        if kind is NFA:
+            from blackbox_learn.suites.nfa import NFATests
+
+            return [*suites, NFATests(extra_states)]
+        return [*suites, DefaultTests(extra_states)]
+    if not callable(equivalence):
+        given = list(equivalence) if isinstance(equivalence, Sequence) else [equivalence]
+        if not given or not all(isinstance(suite, Suite) for suite in given):
+            raise UsageError(
+                f"equivalence is {equivalence!r}. Pass suites such as suites.WpMethod(2), or a "
+                "function from a hypothesis to a counterexample or None."
+            )
+        suites += given
+    elif isinstance(equivalence, type):
+        raise UsageError(f"equivalence is a class. Pass an instance: {equivalence.__name__}().")
+    return suites if extra_states is None else [*suites, HSIMethod(extra_states)]

@@ -1,0 +1,1 @@
+"""The membership oracle, which alone touches the system, and the equivalence oracle."""

@@ -1,0 +1,23 @@
+"""Test suites: generators of words that stand in for an equivalence query."""
+
+from blackbox_learn.suites.base import Chain, Round, Stage, Suite, Words
+from blackbox_learn.suites.complete import HSIMethod, WMethod, WpMethod
+from blackbox_learn.suites.default import DefaultTests
+from blackbox_learn.suites.random import RandomHSI, RandomW, RandomWalks, RandomWords, RandomWp
+
+__all__ = [
+    "Chain",
+    "DefaultTests",
+    "HSIMethod",
+    "RandomHSI",
+    "RandomW",
+    "RandomWalks",
+    "RandomWords",
+    "RandomWp",
+    "Round",
+    "Stage",
+    "Suite",
+    "WMethod",
+    "Words",
+    "WpMethod",
+]

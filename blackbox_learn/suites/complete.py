@@ -1,0 +1,110 @@
+"""Suites that are complete for k extra states: W (Vasilevskii, Chow), Wp (Fujiwara et al.), HSI.
+
+Each test is an access word, a middle of up to k+1 inputs, and a suffix that identifies a state.
+The three differ only in the suffixes. Short middles come first, so counterexamples are short.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import ClassVar, Final
+
+from blackbox_learn.errors import LimitError, UsageError
+from blackbox_learn.models import MISSING
+from blackbox_learn.suites.base import Round, Stage, Suite, require_at_least
+from blackbox_learn.traces import Letters
+
+MAX_SUITE_SYMBOLS: Final = 10**10
+
+
+class CompleteSuite(Suite):
+    """Give either the `extra_states` to allow for (1 if neither), or a bound of `max_states`."""
+
+    name: ClassVar[str]
+    # Whether the longest middles, and the shorter ones, are followed by the whole characterising
+    # set and not just by the identifiers of the state reached.
+    whole_set_last: ClassVar[bool]
+    whole_set_before: ClassVar[bool]
+
+    def __init__(self, extra_states: int | None = None, *, max_states: int | None = None) -> None:
+        if extra_states is not None and max_states is not None:
+            raise UsageError("Give extra_states or max_states, not both.")
+        self.extra_states = 1 if extra_states is None else extra_states
+        self.max_states = max_states
+        require_at_least(0, extra_states=self.extra_states)
+
+    def stages(self, round: Round) -> Iterator[Stage]:
+        symbols, extra = self.cost(round), self._extra(round)
+        if symbols > MAX_SUITE_SYMBOLS:
+            raise LimitError(
+                f"The {self.name} suite for {extra} extra states is past the limit of "
+                f"{MAX_SUITE_SYMBOLS:,} symbols. Allow for fewer states, or use a random suite."
+            )
+        name = f"{self.name} for {extra} extra state{'' if extra == 1 else 's'}"
+        proves = round.machine.complete or round.machine.acceptor
+        yield Stage(name, self._words(round, extra), symbols, extra if proves else None)
+
+    def cost(self, round: Round) -> float:
+        """About how many resets and steps the suite holds. It may stop counting past the limit."""
+        machine, extra = round.machine, self._extra(round)
+        # For each state, how many access words and middles end there, and their total length.
+        ways = [1] * len(machine.states)
+        lengths = [len(word) for word in machine.access]
+        total = 0
+        for middle in range(extra + 2):
+            for state, suffixes in enumerate(self._suffixes(round, middle > extra)):
+                total += len(suffixes) * (ways[state] + lengths[state])
+                total += ways[state] * sum(map(len, suffixes))
+            if total > MAX_SUITE_SYMBOLS:
+                break
+            earlier = list(zip(machine.next, ways, lengths, strict=True))
+            ways, lengths = [0] * len(ways), [0] * len(ways)
+            for row, count, length in earlier:
+                for target in row:
+                    if target != MISSING:
+                        ways[target] += count
+                        lengths[target] += length + count
+        return total
+
+    def _extra(self, round: Round) -> int:
+        if self.max_states is None:
+            return self.extra_states
+        size = len(round.machine.states)
+        if self.max_states < size:
+            raise UsageError(
+                f"max_states is {self.max_states}, but the system has at least {size} states. "
+                "Raise the bound, or give extra_states."
+            )
+        return self.max_states - size
+
+    def _suffixes(self, round: Round, last: bool) -> Sequence[Sequence[Letters]]:
+        if self.whole_set_last if last else self.whole_set_before:
+            return [round.characterising_set] * len(round.machine.states)
+        return round.identifiers
+
+    def _words(self, round: Round, extra: int) -> Iterator[Letters]:
+        machine = round.machine
+        for length in range(extra + 2):
+            suffixes = self._suffixes(round, length > extra)
+            for state, access in enumerate(machine.access):
+                for middle in product(range(len(machine.inputs)), repeat=length):
+                    prefix = access + middle
+                    if (target := machine.reach(middle, state)) == MISSING:
+                        yield prefix
+                    else:
+                        for suffix in suffixes[target]:
+                            yield prefix + suffix
+
+
+class WMethod(CompleteSuite):
+    name = "W-method"
+    whole_set_last = whole_set_before = True
+
+
+class WpMethod(CompleteSuite):
+    name = "Wp-method"
+    whole_set_last, whole_set_before = False, True
+
+
+class HSIMethod(CompleteSuite):
+    name = "HSI-method"
+    whole_set_last = whole_set_before = False

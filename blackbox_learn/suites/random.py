@@ -1,0 +1,118 @@
+"""Random suites. `effort` multiplies the size of each."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from itertools import count, takewhile
+from math import log
+from random import Random
+from typing import ClassVar
+
+from blackbox_learn.errors import UsageError
+from blackbox_learn.models import MISSING
+from blackbox_learn.suites.base import Round, Stage, Suite, require_at_least
+from blackbox_learn.traces import Letters
+
+
+def geometric(random: Random, mean: float) -> int:
+    """A length from 0 up, where each further step is as likely as the one before."""
+    return int(log(1 - random.random()) / log(mean / (mean + 1))) if mean else 0
+
+
+def random_letters(round: Round, length: int) -> Letters:
+    return tuple(round.random.choices(range(len(round.hypothesis.inputs)), k=length))
+
+
+def _times(tests: float) -> Iterator[int]:
+    return takewhile(lambda done: done < tests, count())
+
+
+class RandomWalks(Suite):
+    """`steps` random inputs in all, with a reset after each one at the given probability."""
+
+    def __init__(self, steps: int = 10_000, reset_probability: float = 0.05) -> None:
+        require_at_least(1, steps=steps)
+        if not 0 < reset_probability <= 1:
+            raise UsageError(
+                f"reset_probability is {reset_probability}. Give a number above 0 and up to 1."
+            )
+        self.steps = steps
+        self.reset_probability = reset_probability
+
+    def stages(self, round: Round) -> Iterator[Stage]:
+        steps = self.steps * round.effort
+        yield Stage("random walks", self._walks(round, steps), steps * (1 + self.reset_probability))
+
+    def _walks(self, round: Round, steps: float) -> Iterator[Letters]:
+        while steps >= 1:
+            length = int(min(steps, 1 + geometric(round.random, 1 / self.reset_probability - 1)))
+            steps -= length
+            yield random_letters(round, length)
+
+
+class RandomWords(Suite):
+    """Words of uniformly random inputs and length."""
+
+    def __init__(self, tests: int = 1000, min_length: int = 0, max_length: int = 30) -> None:
+        require_at_least(1, tests=tests)
+        require_at_least(0, min_length=min_length)
+        require_at_least(min_length, max_length=max_length)
+        self.tests = tests
+        self.lengths = min_length, max_length
+
+    def stages(self, round: Round) -> Iterator[Stage]:
+        tests = self.tests * round.effort
+        words = (random_letters(round, round.random.randint(*self.lengths)) for _ in _times(tests))
+        yield Stage("random words", words, tests * (1 + sum(self.lengths) / 2))
+
+
+class _RandomMiddles(Suite):
+    """A random state's access word, a random middle with no bound on its length, and a suffix."""
+
+    name: ClassVar[str]
+
+    def __init__(self, tests: int = 1000, mean_length: float = 4, min_length: int = 1) -> None:
+        require_at_least(1, tests=tests)
+        require_at_least(0, min_length=min_length)
+        require_at_least(min_length, mean_length=mean_length)
+        self.tests = tests
+        self.mean_length = mean_length
+        self.min_length = min_length
+
+    @abstractmethod
+    def _suffixes(self, round: Round, state: int) -> Sequence[Letters]: ...
+
+    def stages(self, round: Round) -> Iterator[Stage]:
+        tests = self.tests * round.effort
+        words = (self._word(round) for _ in _times(tests))
+        parts = round.machine.access, round.characterising_set
+        mean = 1 + self.mean_length + sum(sum(map(len, part)) / len(part) for part in parts)
+        yield Stage(self.name, words, tests * mean)
+
+    def _word(self, round: Round) -> Letters:
+        length = self.min_length + geometric(round.random, self.mean_length - self.min_length)
+        word = round.random.choice(round.machine.access) + random_letters(round, length)
+        state = round.machine.reach(word)
+        return (
+            word if state == MISSING else word + round.random.choice(self._suffixes(round, state))
+        )
+
+
+class RandomW(_RandomMiddles):
+    name = "random W tests"
+
+    def _suffixes(self, round: Round, state: int) -> Sequence[Letters]:
+        return round.characterising_set
+
+
+class RandomWp(_RandomMiddles):
+    name = "random Wp tests"
+
+    def _suffixes(self, round: Round, state: int) -> Sequence[Letters]:
+        return round.random.choice((round.characterising_set, round.identifiers[state]))
+
+
+class RandomHSI(_RandomMiddles):
+    name = "random HSI tests"
+
+    def _suffixes(self, round: Round, state: int) -> Sequence[Letters]:
+        return round.identifiers[state]
