@@ -1,0 +1,1 @@
+"""Measurements that run apart from the tests. docs/benchmarks.md lists the commands."""
