@@ -5,8 +5,8 @@ raises BrokenSystemError.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Self
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
 
 from blackbox_learn.traces import (
     UNKNOWN,
@@ -28,6 +28,10 @@ class Adapter(ABC):
     default_kind = "mealy"
     # A run shows only the whole word's output, and nothing about its prefixes.
     whole_words = False
+    # Two instances would disturb each other, so there can be only one worker.
+    shares_state = False
+    # The `[[rules]]` tables of the adapter file, unparsed.
+    rule_tables: tuple[Mapping[str, Any], ...] = ()
     # How many queries are worth passing to `prefetch` before their turn.
     lookahead = 0
     # What the system itself has seen so far.
