@@ -1,0 +1,145 @@
+"""Model files. The extension names the format, and each format's module is imported on use.
+
+A format's module has `write(model, **options)`, which gives the file's content, and `KINDS`, the
+kinds of model that it can hold. One that can be loaded also has `read(text, hints)`.
+"""
+
+import inspect
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from blackbox_learn.errors import FileError, LimitError, UsageError, suggest
+from blackbox_learn.files import PathLike, ensure_writable, read_text, write_atomically
+from blackbox_learn.formats.assembly import Hints
+from blackbox_learn.models import Model, kind_named
+
+if TYPE_CHECKING:
+    import networkx
+    import pydot
+
+FORMATS = {
+    ".json": "formats.native",
+    ".dot": "formats.dot",
+    ".gv": "formats.dot",
+    ".svg": "formats.svg",
+    ".png": "formats.png",
+    ".html": "report",
+    ".graphml": "formats.graphml",
+    ".mmd": "formats.mermaid",
+    ".aut": "formats.aldebaran",
+    ".pml": "formats.promela",
+    ".hoa": "formats.hoa",
+    ".prism": "formats.prism",
+}
+READABLE = (".json", ".dot", ".gv", ".aut")
+
+
+def _module(name: str) -> ModuleType:
+    return import_module(f"blackbox_learn.{name}")
+
+
+def _writer(path: PathLike, kind: type[Model]) -> Callable[..., str | bytes]:
+    extension = Path(path).suffix.lower()
+    if extension not in FORMATS:
+        raise UsageError(
+            f"Cannot write {path}: its extension names no format. {suggest(extension, FORMATS)}"
+        )
+    module = _module(FORMATS[extension])
+    if not issubclass(kind, module.KINDS):
+        held = ", ".join(held.kind for held in module.KINDS)
+        raise UsageError(
+            f"Cannot write {path}: a {extension} file holds the kinds {held}, and this model is "
+            f"of kind {kind.kind}. Choose another format, such as .json."
+        )
+    write: Callable[..., str | bytes] = module.write
+    return write
+
+
+def check_target(path: PathLike, kind: type[Model]) -> None:
+    """Raise now whatever would stop a model of this kind from being saved there later."""
+    _writer(path, kind)
+    ensure_writable(path)
+
+
+def options_of(path: PathLike, kind: type[Model]) -> list[str]:
+    """The names of the options that the path's format takes."""
+    return list(inspect.signature(_writer(path, kind)).parameters)[1:]
+
+
+def save(model: Model, path: PathLike, **options: Any) -> None:
+    """Write the model atomically, in the format that the extension names."""
+    check_target(path, type(model))
+    for name in options:
+        if name not in (known := options_of(path, type(model))):
+            hint = suggest(name, known) if known else "It takes none."
+            raise UsageError(f"The format of {path} has no option {name!r}. {hint}")
+    write_atomically(path, _writer(path, type(model))(model, **options))
+
+
+def load(
+    path: PathLike,
+    *,
+    kind: str | None = None,
+    initial: str | int | Sequence[str | int] | None = None,
+    separator: str | None = None,
+) -> Model:
+    """Read a model from JSON, DOT or Aldebaran. The options settle what a file leaves open.
+
+    `initial` names the initial state, or an NFA's several. `separator` is what stands between
+    the input and the output in a Mealy machine's labels.
+    """
+    extension = Path(path).suffix.lower()
+    if extension not in READABLE:
+        raise FileError(
+            f"Cannot read a model from {path}. Name a file that ends in {', '.join(READABLE)}."
+        )
+    if separator == "":
+        raise UsageError("The separator is empty. Give the text between input and output.")
+    names = [initial] if isinstance(initial, str | int) else initial or ()
+    hints = Hints(None if kind is None else kind_named(kind), tuple(map(str, names)), separator)
+    text = read_text(path)
+    if not text or text.isspace():
+        raise FileError(f"{path} is empty. Restore the file, or learn the model again.")
+    try:
+        model: Model = _module(FORMATS[extension]).read(text, hints)
+    except (FileError, UsageError) as error:
+        raise FileError(f"{path}: {error}") from None
+    except LimitError as error:
+        raise LimitError(f"{path}: {error}") from None
+    return model
+
+
+def to_dot(model: Model) -> str:
+    """The model as DOT, with nothing left out."""
+    from blackbox_learn.formats import dot
+
+    return dot.write(model)
+
+
+def to_pydot(model: Model) -> "pydot.Dot":
+    from blackbox_learn.formats import dot
+
+    return dot.to_pydot(model)
+
+
+def to_networkx(model: Model) -> "networkx.MultiDiGraph[int]":
+    from blackbox_learn.formats import graphs
+
+    return graphs.to_networkx(model)
+
+
+def from_networkx(graph: "networkx.DiGraph[Any]", *, kind: str | None = None) -> Model:
+    """The model in a graph that is laid out as `Model.to_networkx` gives it."""
+    from blackbox_learn.formats import graphs
+
+    return graphs.from_networkx(graph, kind)
+
+
+def notebook_svg(model: Model) -> str | None:
+    """The model's picture, or None where it is too large to draw while someone waits."""
+    from blackbox_learn.formats import svg
+
+    return svg.for_notebook(model)
