@@ -9,15 +9,17 @@ from functools import partial
 from statistics import median
 from typing import Any
 
-import aalpy
+from aalpy.base import SUL
+from aalpy.learning_algs import run_KV, run_Lsharp, run_Lstar
+from aalpy.oracles import RandomWpMethodEqOracle
 
 from benchmarks.targets import Cost, CountingSystem, CutOff, Target
 
 LEARNERS: dict[str, Callable[..., Any]] = {
-    "lstar": aalpy.run_Lstar,
-    "kv": aalpy.run_KV,
-    "lsharp": aalpy.run_Lsharp,
-    "lsharp-ads": partial(aalpy.run_Lsharp, extension_rule="ADS"),
+    "lstar": run_Lstar,
+    "kv": run_KV,
+    "lsharp": run_Lsharp,
+    "lsharp-ads": partial(run_Lsharp, extension_rule="ADS"),
 }
 # A learner, and the expected length of the random part of its Wp tests.
 SET_UPS = [
@@ -31,7 +33,7 @@ SET_UPS = [
 SEEDS = range(3)
 
 
-class PeerSystem(aalpy.SUL):
+class PeerSystem(SUL):
     def __init__(self, system: CountingSystem, hopeless: Callable[[CountingSystem], bool]) -> None:
         super().__init__()
         self.system = system
@@ -68,7 +70,7 @@ def is_exact(hypothesis: Any, target: Target) -> bool:
     return True
 
 
-class UntilExact(aalpy.RandomWpMethodEqOracle):
+class UntilExact(RandomWpMethodEqOracle):
     """Random Wp tests with no bound. The target is consulted only to end the run."""
 
     def __init__(self, target: Target, system: PeerSystem, length: int) -> None:
@@ -104,7 +106,7 @@ def cost_to_exact(
 def default_run(target: Target, seed: int, tests: int = 1000) -> Cost:
     """L# with a fixed number of random Wp tests a round; 1,000 is AALpy's default."""
     system = PeerSystem(CountingSystem(target), lambda _: False)
-    tester = aalpy.RandomWpMethodEqOracle(target.inputs, system, num_tests=tests)
+    tester = RandomWpMethodEqOracle(target.inputs, system, num_tests=tests)
     return _measure(target, system, "lsharp", tester, seed)
 
 

@@ -32,6 +32,8 @@ class Adapter(ABC):
     shares_state = False
     # The `[[rules]]` tables of the adapter file, unparsed.
     rule_tables: tuple[Mapping[str, Any], ...] = ()
+    # The names that its output rules give to replies, whether or not the system ever gives them.
+    output_names: tuple[str, ...] = ()
     # How many queries are worth passing to `prefetch` before their turn.
     lookahead = 0
     # What the system itself has seen so far.
