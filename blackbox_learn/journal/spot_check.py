@@ -1,0 +1,78 @@
+"""Before a journal is believed, a few of its runs are repeated on the live system."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Final
+
+from blackbox_learn.adapters.base import Adapter
+from blackbox_learn.errors import FileError
+from blackbox_learn.journal.file import AFRESH, JournalFile, Run
+from blackbox_learn.traces import UNKNOWN, Alphabet, Query, Trace, same_symbol, show, show_word
+
+MOST_RUNS: Final = 16
+_CANDIDATES: Final = 2000
+_ATTEMPTS: Final = 3
+
+
+def spot_check(adapter: Adapter, runs: list[Run], file: JournalFile, inputs: Alphabet) -> None:
+    """Raise FileError if the system no longer answers as it did. Noise is not a change."""
+    chosen = [file.trace(run, inputs) for run in _most_varied(runs)]
+    adapter.prefetch([Query(recorded.inputs) for recorded in chosen])
+    for recorded in chosen:
+        for _ in range(_ATTEMPTS):
+            live = adapter.run(Query(recorded.inputs))
+            if (length := _first_difference(recorded, live)) is None:
+                break
+        else:
+            if not _may_be_a_glitch(recorded, length, [file.trace(run, inputs) for run in runs]):
+                raise FileError(
+                    f"The system has changed since {file.path} was written: after "
+                    f"{show_word(recorded.inputs[:length])} it answered "
+                    f"{show(recorded.outputs[length])}, and now {show(live.outputs[length])}. "
+                    f"Restore the system, or {AFRESH}."
+                )
+
+
+def _most_varied(runs: list[Run]) -> Iterator[Run]:
+    """Greedily, the runs with the most exchanges that are new after the output before them."""
+    unseen = {
+        run: {*zip(run.sent, pairwise(run.outputs), strict=True), run.outputs[0]}
+        for run in runs[:: -(len(runs) // _CANDIDATES + 1)]
+    }
+    for _ in range(MOST_RUNS):
+        best = max(unseen, key=lambda run: len(unseen[run]))
+        if not (covered := unseen[best]):
+            return
+        yield best
+        unseen = {run: exchanges - covered for run, exchanges in unseen.items()}
+
+
+def _first_difference(first: Trace, second: Trace) -> int | None:
+    """The length of the shortest word that both ran and answered differently."""
+    for length, (one, other) in enumerate(zip(first.outputs, second.outputs, strict=False)):
+        if length and not same_symbol(first.inputs[length - 1], second.inputs[length - 1]):
+            break
+        if one is not UNKNOWN and other is not UNKNOWN and not same_symbol(one, other):
+            return length
+    return None
+
+
+def _may_be_a_glitch(recorded: Trace, length: int, traces: Sequence[Trace]) -> bool:
+    """Whether the journal contradicts this answer, or shows noise and has it from one run only."""
+    word = recorded.inputs[:length]
+    # A run that the next one continued is part of that one, and no second witness.
+    witnesses = [
+        trace
+        for trace, after in zip(traces, [*traces[1:], None], strict=True)
+        if trace.inputs[:length] == word and not (after and _extends(after, trace))
+    ]
+    if any(_first_difference(recorded, witness) is not None for witness in witnesses):
+        return True
+    by_word = sorted(traces, key=lambda trace: list(map(repr, trace.inputs)))
+    noisy = any(_first_difference(*pair) is not None for pair in pairwise(by_word))
+    return noisy and len(witnesses) <= 1
+
+
+def _extends(longer: Trace, shorter: Trace) -> bool:
+    length = len(shorter.inputs)
+    return len(longer.inputs) > length and longer.inputs[:length] == shorter.inputs
