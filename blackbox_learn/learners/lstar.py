@@ -5,45 +5,50 @@ adds one column. The kinds differ only in the first columns: the empty word wher
 outputs, and each input for a Mealy machine.
 """
 
+from itertools import chain
+
 from blackbox_learn.learners.base import MachineLearner
+from blackbox_learn.learners.table import ObservationTable
 from blackbox_learn.models import Machine, Model
 from blackbox_learn.oracles.membership import MembershipOracle
 from blackbox_learn.traces import Letters
-from blackbox_learn.tree import ROOT
 
 
 class LStar(MachineLearner):
     def __init__(self, oracle: MembershipOracle, kind: type[Model]) -> None:
         super().__init__(oracle, kind)
-        self.columns: list[Letters] = [()] if kind.state_outputs else [(a,) for a in self.letters]
-        self._rows: dict[int, tuple[int, ...]] = {}
+        columns = [()] if kind.state_outputs else [(letter,) for letter in self.letters]
+        self.table = ObservationTable(oracle, columns)
 
     def hypothesis(self) -> Machine:
-        if not self.nodes:
-            self.add_state(self.oracle.ask(()))
-        states = {self._row(node): state for state, node in enumerate(self.nodes)}
-        for state, node in enumerate(self.nodes):
-            children = [self.tree.grow((letter,), node)[-1] for letter in self.letters]
-            self.oracle.prefetch(
-                self.tree.word(child) + column
-                for child in children
-                for column in self._lacking(child)
-            )
-            for letter, child in enumerate(children):
-                row = self._row(child)
-                if row not in states:
-                    states[row] = self.add_state(child)
-                self.connect(state, letter, states[row])
+        self.close()
         return self.machine(self.next)
 
     def refine(self, counterexample: Letters) -> None:
         _, _, suffix = self.wrong_transition(counterexample)
-        self.columns.append(suffix)
+        self.table.columns.append(suffix)
 
-    def _lacking(self, node: int) -> list[Letters]:
-        return self.columns[len(self._rows.get(node, ())) :]
-
-    def _row(self, node: int = ROOT) -> tuple[int, ...]:
-        cells = [self.oracle.output(column, node) for column in self._lacking(node)]
-        row = self._rows[node] = (*self._rows.get(node, ()), *cells)
-        return row
+    def close(self) -> None:
+        """Make a state of each distinct row, moving it to the upper part if it is not there."""
+        table, row = self.table, self.table.row
+        if not table.upper:
+            table.upper.append(self.oracle.ask(()))
+            self.add_state(table.upper[0])
+        table.prefetch(table.upper)
+        states = {row(node): state for state, node in enumerate(self.nodes)}
+        for node in table.upper:
+            if row(node) not in states:
+                states[row(node)] = self.add_state(node)
+        done = 0
+        while wave := table.upper[done:]:
+            done += len(wave)
+            table.prefetch(chain.from_iterable(map(table.successors, wave)))
+            for node in wave:
+                state = states[row(node)]
+                for letter, child in enumerate(table.successors(node)):
+                    target = states.get(cells := row(child))
+                    if target is None:
+                        target = states[cells] = self.add_state(child)
+                        table.upper.append(child)
+                    if self.next[state][letter] != target and self.nodes[state] == node:
+                        self.connect(state, letter, target)

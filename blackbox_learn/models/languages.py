@@ -49,10 +49,7 @@ def canonical_rfsa(model: Model) -> NFA:
         _, witness = race(search(reading, reading, claims))
         if witness is None:
             break
-        suffixes = [nfa.accepting_bits]
-        for letter in reversed(witness):
-            suffixes.append(union(nfa.predecessor_bits[letter], suffixes[-1]))
-        columns = list(dict.fromkeys(columns + suffixes))
+        columns = list(dict.fromkeys(columns + nfa.sets_before(witness)))
     next = [[parts[subset] for subset in row] for row in moves]
     accepting = [state for state, row in enumerate(rows) if row & 1]
     return NFA.from_tables(nfa.inputs, next, parts[nfa.start], accepting).in_canonical_order()
@@ -102,7 +99,7 @@ def _transposed(columns: Sequence[int], states: int) -> list[int]:
 def _prime_subsets(nfa: NFA, state_rows: Sequence[int]) -> dict[int, int]:
     """For each prime row, a reachable set of states that has it."""
     found: dict[int, int] = {}
-    # Small rows come first, so that their unions, which can be exponentially many, are not followed.
+    # Small rows come first, so that their unions, often exponentially many, are not followed.
     waiting = [(0, union(state_rows, nfa.start), nfa.start)]
     while waiting:
         _, row, subset = heappop(waiting)

@@ -10,7 +10,7 @@ from blackbox_learn.errors import LimitError, UsageError
 from blackbox_learn.models.base import Model, Transition, alphabet_of
 from blackbox_learn.models.graph import MISSING, explore
 from blackbox_learn.models.machines import DFA
-from blackbox_learn.traces import Codebook, Symbol
+from blackbox_learn.traces import Codebook, Letters, Symbol
 
 MAX_SUBSETS: Final = 200_000
 # Sets as bits take memory that is quadratic in the number of states.
@@ -182,6 +182,13 @@ class NFA(Model):
             reached = union(self.successor_bits[letter], state)
             move = known[state] = reached, bool(reached & self.accepting_bits)
         return move
+
+    def sets_before(self, letters: Letters) -> list[int]:
+        """For each cut of the word, from 0 to its length, the states that accept the rest."""
+        sets = [self.accepting_bits]
+        for letter in reversed(letters):
+            sets.append(union(self.predecessor_bits[letter], sets[-1]))
+        return sets[::-1]
 
     def label(self, state: int) -> bool:
         return state in self.accepting
