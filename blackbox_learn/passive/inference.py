@@ -1,0 +1,103 @@
+"""`infer`: checks the samples and hands them to an algorithm."""
+
+import time
+from collections.abc import Iterable
+from typing import Any, Final
+
+from blackbox_learn.errors import LimitError, UsageError, suggest
+from blackbox_learn.events import Listener, Progress, ignore
+from blackbox_learn.models import NFA, Machine, Model, kind_named
+from blackbox_learn.oracles.budget import require_positive
+from blackbox_learn.passive import merging, oil
+from blackbox_learn.passive.prefix_tree import Clash, PrefixTree
+from blackbox_learn.passive.samples import Examples
+from blackbox_learn.traces import UNKNOWN, Symbol, show
+
+ALGORITHMS: Final = ("edsm", "rpni", "oil")
+MAX_STATES: Final = 5_000
+RUNS: Final = 10
+
+_SECONDS_BETWEEN_REPORTS = 0.1
+
+
+def infer(
+    samples: Iterable[Any],
+    algorithm: str | None = None,
+    *,
+    kind: str | None = None,
+    inputs: Iterable[Symbol] | None = None,
+    seed: int = 0,
+    runs: int = RUNS,
+    max_states: int = MAX_STATES,
+    on_event: Listener = ignore,
+) -> Model:
+    """A small model that agrees with every sample: (word, label) pairs, or traces.
+
+    `algorithm` is "edsm", or "oil" for an NFA, unless given. `kind` follows from the samples
+    unless given. `seed` and `runs` concern OIL, which keeps the smallest result of its runs.
+    """
+    require_positive(runs=runs, max_states=max_states)
+    examples = Examples(samples)
+    algorithm, model_kind = plan(examples, algorithm, kind)
+    examples.prepare_for(model_kind)
+    alphabet, encoded = examples.encode(inputs)
+    try:
+        tree = PrefixTree(encoded, alphabet, model_kind.state_outputs)
+    except Clash as clash:
+        raise examples.conflict(alphabet.decode(clash.word)) from None
+    _require_contrast(examples, model_kind, tree.outputs.symbols)
+    next_report = 0.0
+
+    def report(states: int, done: float) -> None:
+        nonlocal next_report
+        if states > max_states:
+            raise LimitError(
+                f"The samples need more than the limit of {max_states:,} states. Look for wrong "
+                "labels, and for counters or times in the outputs, or raise max_states."
+            )
+        if (now := time.monotonic()) >= next_report:
+            next_report = now + _SECONDS_BETWEEN_REPORTS
+            on_event(Progress("merging", states, 0, 0, done))
+
+    if issubclass(model_kind, Machine):
+        strategy = merging.rpni if algorithm == "rpni" else merging.edsm
+        return tree.machine(model_kind, merging.merge_all(tree.nodes, strategy, report))
+    labels = {
+        word[:length]: label
+        for word, outputs in encoded
+        for length, label in enumerate(outputs, len(word) + 1 - len(outputs))
+        if label is not UNKNOWN
+    }
+    return oil.smallest_of_runs(labels, alphabet, seed, int(runs), report)
+
+
+def plan(examples: Examples, algorithm: str | None, kind: str | None) -> tuple[str, type[Model]]:
+    """The algorithm and the kind of model, each from the other or the samples if not given."""
+    model_kind = kind_named(kind) if kind else None
+    name = str(algorithm or "auto").lower()
+    if name == "auto":
+        name = "oil" if model_kind is NFA else "edsm"
+    if name not in ALGORITHMS:
+        raise UsageError(f"{algorithm!r} does not learn from samples. {suggest(name, ALGORITHMS)}")
+    model_kind = model_kind or (NFA if name == "oil" else examples.natural_kind())
+    if (name == "oil") != (model_kind is NFA):
+        raise UsageError(
+            f"{name} cannot learn the kind {model_kind.kind}. Use oil for nfa, and edsm or rpni "
+            "for dfa, moore and mealy."
+        )
+    return name, model_kind
+
+
+def _require_contrast(examples: Examples, kind: type[Model], outputs: list[Symbol]) -> None:
+    if len(outputs) > 1:
+        return
+    if kind.acceptor and outputs[0]:
+        raise examples.error(
+            "There is no negative word, so every state would merge into one that accepts "
+            "everything. Add words that must be rejected."
+        )
+    if not kind.acceptor:
+        raise examples.error(
+            f"Every output is {show(outputs[0])}, and with no negative word or other output every "
+            "state would merge into one. Add samples that end differently."
+        )

@@ -1,0 +1,92 @@
+"""The prefix tree of the examples, and the machine that it has become after merging.
+
+A node is one dictionary. A letter maps to a node's number. A negative key names an output, and
+maps to the complement of its code: LABEL is the node's own, and `output_key(a)` the answer to
+letter `a`. So merging treats every kind of machine alike, and visits one dictionary a node.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Final
+
+from blackbox_learn.errors import LimitError
+from blackbox_learn.models import MISSING, Machine
+from blackbox_learn.passive.samples import Example, natural
+from blackbox_learn.traces import UNKNOWN, Alphabet, Codebook, Letters
+
+Node = dict[int, int]
+
+LABEL: Final = -1
+MAX_PREFIXES: Final = 5_000_000
+
+
+def output_key(letter: int) -> int:
+    return -2 - letter
+
+
+class Clash(Exception):
+    """The examples give `word` two outputs."""
+
+    def __init__(self, word: Letters) -> None:
+        self.word = word
+
+
+class PrefixTree:
+    def __init__(self, examples: Iterable[Example], inputs: Alphabet, state_outputs: bool) -> None:
+        self.inputs = inputs
+        self.outputs = Codebook()
+        self.nodes: list[Node] = [{}]
+        for word, outputs in examples:
+            if len(self.nodes) + len(word) > MAX_PREFIXES:
+                raise LimitError(
+                    f"The samples have more than the limit of {MAX_PREFIXES:,} distinct prefixes. "
+                    "Use fewer or shorter ones."
+                )
+            path = self._grow(word)
+            for length, output in enumerate(outputs, len(path) - len(outputs)):
+                if output is not UNKNOWN:
+                    value = ~self.outputs.code(output)
+                    if state_outputs or not length:
+                        held = path[length].setdefault(LABEL, value)
+                    else:
+                        held = path[length - 1].setdefault(output_key(word[length - 1]), value)
+                    if held != value:
+                        raise Clash(word[:length])
+
+    def _grow(self, word: Letters) -> list[Node]:
+        nodes = self.nodes
+        path = [node := nodes[0]]
+        for letter in word:
+            if letter in node:
+                node = nodes[node[letter]]
+            else:
+                node[letter] = len(nodes)
+                nodes.append(node := {})
+            path.append(node)
+        return path
+
+    def machine(self, kind: type[Machine], states: Sequence[int]) -> Machine:
+        """The machine on these nodes, the root first, which no transition may leave."""
+        numbers = {state: number for number, state in enumerate(states)}
+        nodes = [self.nodes[state] for state in states]
+        letters = range(len(self.inputs))
+        next = [[numbers[node[a]] if a in node else MISSING for a in letters] for node in nodes]
+        if kind.state_outputs:
+            labels = self._codes(nodes, LABEL, kind)
+            output = [[labels[target] for target in row] for row in next]
+            greeting = self.outputs.symbols[labels[0]]
+        else:
+            columns = [self._codes(nodes, output_key(letter), kind) for letter in letters]
+            output = [list(row) for row in zip(*columns, strict=True)]
+            greeting = self.outputs.symbols[~nodes[0][LABEL]] if LABEL in nodes[0] else None
+        return kind.from_tables(self.inputs, self.outputs.symbols, next, output, greeting=greeting)
+
+    def _codes(self, nodes: Sequence[Node], key: int, kind: type[Machine]) -> list[int]:
+        """Each node's output. Where none was recorded, a DFA rejects and others give the usual."""
+        symbols = self.outputs.symbols
+        counts = Counter(~node[key] for node in nodes if key in node)
+        usual = min(
+            counts or range(len(symbols)), key=lambda code: (-counts[code], natural(symbols[code]))
+        )
+        default = self.outputs.code(False) if kind.acceptor else usual
+        return [~node.get(key, ~default) for node in nodes]

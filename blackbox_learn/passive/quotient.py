@@ -1,0 +1,157 @@
+"""An NFA whose states can be merged for as long as it accepts no negative word.
+
+Each place in a negative word (before a letter, or at the end) is one bit of an int. A state holds
+the places that a run from an initial state reaches it at, and those from which a run from it can
+end in an accepting state. Invariant: no state has a place in both, so no negative word is accepted.
+Most merges fail on those sets as they stand. The rest are followed to a fixpoint, since a run can
+cross the merged state several times.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
+from typing import Final
+
+from blackbox_learn.errors import LimitError
+from blackbox_learn.models import NFA
+from blackbox_learn.traces import Alphabet, Letters
+
+# For each state and letter, the neighbours in one direction.
+Arcs = dict[int, dict[int, set[int]]]
+Places = dict[int, int]
+
+# States times places. The sets of both directions then take about a gigabyte.
+MAX_BITS: Final = 2**32
+
+
+def _bits(places: Iterable[int], size: int) -> int:
+    # Adding bit after bit to an int would copy it every time.
+    bits = bytearray(size // 8 + 1)
+    for place in places:
+        bits[place >> 3] |= 1 << (place & 7)
+    return int.from_bytes(bits, "little")
+
+
+class Negatives:
+    """The places at which the words start and end, and those before each letter."""
+
+    def __init__(self, words: Sequence[Letters]) -> None:
+        *starts, self.size = accumulate((len(word) + 1 for word in words), initial=0)
+        places: defaultdict[int, list[int]] = defaultdict(list)
+        for start, word in zip(starts, words, strict=True):
+            for place, letter in enumerate(word, start):
+                places[letter].append(place)
+        self.before = {letter: _bits(found, self.size) for letter, found in places.items()}
+        self.starts = _bits(starts, self.size)
+        self.ends = (self.starts | 1 << self.size) >> 1
+
+
+class Quotient:
+    def __init__(self, negatives: Negatives) -> None:
+        self.initial: set[int] = set()
+        self.accepting: set[int] = set()
+        self.successors: Arcs = {}
+        self.predecessors: Arcs = {}
+        self.avoid(negatives)
+
+    def avoid(self, negatives: Negatives) -> None:
+        """Keep clear of these words from now on. None of them may be accepted."""
+        self._negatives = negatives
+        self._reached = dict.fromkeys(self.successors, 0)
+        self._finishing = dict.fromkeys(self.successors, 0)
+        self._enter(self.initial, self.accepting)
+
+    def add_word(self, word: Letters, states: Sequence[int]) -> None:
+        """Add a path of new states that accepts the word, which may not be a negative one."""
+        if (len(self.successors) + len(states)) * self._negatives.size > MAX_BITS:
+            raise LimitError(
+                f"OIL's states times the letters of the negative words pass the limit of "
+                f"{MAX_BITS:,}. Use fewer words or smaller blocks, or the algorithm edsm."
+            )
+        for state in states:
+            self.successors[state], self.predecessors[state] = {}, {}
+            self._reached[state] = self._finishing[state] = 0
+        for source, letter, target in zip(states, word, states[1:], strict=False):
+            self.successors[source][letter] = {target}
+            self.predecessors[target][letter] = {source}
+        self.initial.add(states[0])
+        self.accepting.add(states[-1])
+        self._enter(states[:1], states[-1:])
+
+    def accepts(self, word: Letters) -> bool:
+        states, successors = self.initial, self.successors
+        for letter in word:
+            states = {target for state in states for target in successors[state].get(letter, ())}
+        return not states.isdisjoint(self.accepting)
+
+    def merge(self, kept: int, dropped: int) -> bool:
+        """Merge the two states, unless a negative word would then be accepted."""
+        reached, finishing = self._reached, self._finishing
+        if reached[kept] & finishing[dropped] or reached[dropped] & finishing[kept]:
+            return False
+        twins = {kept: dropped, dropped: kept}
+        grown = self._spread({kept: reached[dropped], dropped: reached[kept]}, True, twins)
+        if grown is None:
+            return False
+        reached |= grown
+        gains = {kept: finishing[dropped], dropped: finishing[kept]}
+        finishing |= self._spread(gains, False, twins) or {}
+        del reached[dropped], finishing[dropped]
+        self._rewire(kept, dropped)
+        return True
+
+    def model(self, inputs: Alphabet, letters: Sequence[int]) -> NFA:
+        """The automaton, with `letters[n]` as its name for the nth input."""
+        numbers = {state: number for number, state in enumerate(self.successors)}
+        next = [
+            [[numbers[target] for target in arcs.get(letter, ())] for letter in letters]
+            for arcs in self.successors.values()
+        ]
+        initial, accepting = ([numbers[s] for s in some] for some in (self.initial, self.accepting))
+        return NFA.from_tables(inputs, next, initial, accepting)
+
+    def _enter(self, initial: Iterable[int], accepting: Iterable[int]) -> None:
+        starts, ends = self._negatives.starts, self._negatives.ends
+        self._reached |= self._spread(dict.fromkeys(initial, starts), True, {}) or {}
+        self._finishing |= self._spread(dict.fromkeys(accepting, ends), False, {}) or {}
+
+    def _spread(self, gains: Places, forward: bool, twins: Mapping[int, int]) -> Places | None:
+        """The sets that grow as states gain places, or None if a negative word gets through."""
+        own, opposite, arcs = self._reached, self._finishing, self.successors
+        if not forward:
+            own, opposite, arcs = opposite, own, self.predecessors
+        before = self._negatives.before
+        grown: Places = {}
+        while gains:
+            passed_on: Places = {}
+            for state, places in gains.items():
+                held = grown.get(state, own[state])
+                if (now := held | places) == held:
+                    continue
+                new = now ^ held
+                if forward and new & opposite[state]:
+                    return None
+                grown[state] = now
+                if state in twins:
+                    passed_on[twins[state]] = passed_on.get(twins[state], 0) | new
+                for letter, neighbours in arcs[state].items():
+                    fitting = before.get(letter, 0)
+                    if moved := (new & fitting) << 1 if forward else (new >> 1) & fitting:
+                        for other in neighbours:
+                            passed_on[other] = passed_on.get(other, 0) | moved
+            gains = passed_on
+        return grown
+
+    def _rewire(self, kept: int, dropped: int) -> None:
+        directions = self.successors, self.predecessors
+        for arcs, opposite in (directions, directions[::-1]):
+            for letter, neighbours in arcs[dropped].items():
+                arcs[kept].setdefault(letter, set()).update(neighbours)
+                for neighbour in neighbours:
+                    opposite[neighbour][letter].remove(dropped)
+                    opposite[neighbour][letter].add(kept)
+            del arcs[dropped]
+        for marked in (self.initial, self.accepting):
+            if dropped in marked:
+                marked.remove(dropped)
+                marked.add(kept)

@@ -1,0 +1,112 @@
+"""Recorded words and traces as tests. They choose what to run; only the system's answers count."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import takewhile
+from typing import Any
+
+from blackbox_learn.errors import UsageError
+from blackbox_learn.models import Model
+from blackbox_learn.suites.base import Round, Stage, Suite
+from blackbox_learn.traces import (
+    UNKNOWN,
+    Alphabet,
+    Letters,
+    Symbol,
+    Trace,
+    Word,
+    same_symbol,
+    show_word,
+)
+
+
+class Hints(Suite):
+    """Words, (word, label) pairs or traces that may lead to behaviour that tests would miss.
+
+    A hint with outputs is run only where they differ from the hypothesis, and a bare word always.
+    None is run twice, since the observation tree keeps the answer.
+    """
+
+    def __init__(self, hints: Iterable[Any]) -> None:
+        self._hints = list(hints.items() if isinstance(hints, Mapping) else hints)
+        if isinstance(hints, set | frozenset):
+            self._hints.sort(key=repr)  # a set's order changes with the hash seed
+        self._inputs: Alphabet | None = None
+        # Each hint's letters, and its outputs up to there, or none for a bare word.
+        self._encoded: list[tuple[Letters, Word]] = []
+        self._note = ""
+
+    def stages(self, round: Round) -> Iterator[Stage]:
+        hypothesis = round.hypothesis
+        if hypothesis.inputs != self._inputs:
+            self._encode(hypothesis.inputs)
+        if self._note:
+            round.notes.append(self._note)
+        words = (_worth_running(hint, hypothesis, round.whole_words) for hint in self._encoded)
+        yield Stage("hints", (word for found in words for word in found))
+
+    def _encode(self, inputs: Alphabet) -> None:
+        self._encoded = []
+        strangers: list[Symbol] = []
+        for hint in self._hints:
+            trace = _as_trace(hint, inputs)
+            letters = inputs.encode(takewhile(inputs.__contains__, trace.inputs))
+            strangers += trace.inputs[len(letters) : len(letters) + 1]
+            outputs = trace.outputs[: len(letters) + 1]
+            self._encoded.append((letters, () if _all_unknown(outputs) else outputs))
+        if strangers and not any(letters for letters, _ in self._encoded):
+            raise UsageError(
+                f"No hint starts with one of the inputs ({show_word(inputs[:12])}); one has "
+                f"{strangers[0]!r}. Write the hints with the same symbols, of the same type."
+            )
+        self._inputs = inputs
+        self._note = ""
+        if strangers:
+            self._note = (
+                f"{len(strangers):,} of the hints were used only up to a symbol that is no input, "
+                f"such as {strangers[0]!r}."
+            )
+        # Short counterexamples are the cheapest to learn from.
+        self._encoded.sort(key=lambda hint: len(hint[0]))
+
+
+def _all_unknown(outputs: Word) -> bool:
+    return all(output is UNKNOWN for output in outputs)
+
+
+def _as_trace(hint: Any, inputs: Alphabet) -> Trace:
+    if isinstance(hint, Trace):
+        return hint
+    if not isinstance(hint, Iterable):
+        raise UsageError(f"{hint!r} is no hint. Give a word, a (word, label) pair or a Trace.")
+    if isinstance(hint, str) and hint in inputs:
+        hint = [hint]
+    items = tuple(hint)
+    if isinstance(hint, str) or not _is_pair(items, inputs):
+        return Trace.labelled(items, UNKNOWN)
+    word, label = tuple(items[0]), items[1]
+    if isinstance(label, list) and len(label) == len(word):
+        return Trace(word, (UNKNOWN, *label))
+    return Trace.labelled(word, label)
+
+
+def _is_pair(items: Word, inputs: Alphabet) -> bool:
+    """Whether these are a word and its label, and not a word of two inputs."""
+    if len(items) != 2 or not isinstance(word := items[0], str | tuple | list):
+        return False
+    if isinstance(word, list) or isinstance(items[1], list) or word not in inputs:
+        return True
+    return items[1] not in inputs and all(symbol in inputs for symbol in word)
+
+
+def _worth_running(
+    hint: tuple[Letters, Word], hypothesis: Model, whole_words: bool
+) -> list[Letters]:
+    letters, outputs = hint
+    if not outputs:
+        return [letters]
+    pairs = enumerate(zip(outputs, hypothesis.predict(letters), strict=True))
+    lengths = [
+        n for n, (seen, guess) in pairs if seen is not UNKNOWN and not same_symbol(seen, guess)
+    ]
+    # A run shows every output on its way and ends at the first surprise, but a call shows only one.
+    return [letters[:length] for length in (lengths if whole_words else lengths[-1:])]
