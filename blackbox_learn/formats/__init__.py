@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from blackbox_learn.errors import FileError, LimitError, UsageError, suggest
 from blackbox_learn.files import PathLike, ensure_writable, read_text, write_atomically
@@ -84,22 +84,22 @@ def load(
     *,
     kind: str | None = None,
     initial: str | int | Sequence[str | int] | None = None,
-    separator: str | None = None,
+    split: Literal["first", "last"] | None = None,
 ) -> Model:
     """Read a model from JSON, DOT or Aldebaran. The options settle what a file leaves open.
 
-    `initial` names the initial state, or an NFA's several. `separator` is what stands between
-    the input and the output in a Mealy machine's labels.
+    `initial` names the initial state, or an NFA's several. `split` says which slash ends the
+    input in a Mealy machine's label that has several.
     """
     extension = Path(path).suffix.lower()
     if extension not in READABLE:
         raise FileError(
             f"Cannot read a model from {path}. Name a file that ends in {', '.join(READABLE)}."
         )
-    if separator == "":
-        raise UsageError("The separator is empty. Give the text between input and output.")
+    if split not in (None, "first", "last"):
+        raise UsageError(f"split is {split!r}. Choose 'first' or 'last'.")
     names = [initial] if isinstance(initial, str | int) else initial or ()
-    hints = Hints(None if kind is None else kind_named(kind), tuple(map(str, names)), separator)
+    hints = Hints(None if kind is None else kind_named(kind), tuple(map(str, names)), split)
     text = read_text(path)
     if not text or text.isspace():
         raise FileError(f"{path} is empty. Restore the file, or learn the model again.")

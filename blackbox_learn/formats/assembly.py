@@ -15,14 +15,14 @@ class Hints(NamedTuple):
 
     kind: type[Model] | None = None
     initial: tuple[str, ...] = ()
-    separator: str | None = None
+    split: str | None = None
 
 
 def assemble(
     kind: type[Model],
     transitions: Sequence[Sequence[Any]],
     initial: Sequence[Hashable],
-    labels: Mapping[Hashable, Symbol],
+    labels: Mapping[Any, Symbol],
     inputs: Iterable[Symbol] | None = None,
     greeting: Symbol = None,
 ) -> Model:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache
 from typing import Any, Final, Generic, TypeVar
 
 import msgspec
@@ -55,8 +55,8 @@ def write(model: Model) -> str:
         fields["states"] = _lines(symbol_text((q, model.label(q))) for q in model.states)
     elif model.greeting is not None:
         fields["greeting"] = symbol_text(model.greeting)
-    # Tuples are left out of the cache, which cannot tell (1,) from (True,).
-    cached = lru_cache(maxsize=None, typed=True)(symbol_text)
+    # Only strings are cached: a cache cannot tell (1,) from (True,).
+    cached = cache(symbol_text)
 
     def middle(*symbols: Any) -> str:
         shown = symbols[:1] if model.state_outputs else symbols
@@ -82,9 +82,12 @@ def _lines(items: Iterable[str]) -> str:
 
 def read(text: str, hints: Hints) -> Model:
     data = parse_json(text)
-    kind = _kind_of(data)
-    if hints.kind not in (None, kind):
-        raise FileError(f"it holds a model of kind {kind.kind}. Leave out --kind.")
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise FileError(
+            f'this is JSON, but no model file: it lacks "format": "{FORMAT}". '
+            "Name a file that learn or save() wrote."
+        )
+    kind = kind_declared(data.get("kind"), data.get("version"), hints)
     row = tuple[State, Any, State] if kind.state_outputs else tuple[State, Any, Any, State]
     file = _checked(data, _File[row, bool if kind.acceptor else Any])  # type: ignore[valid-type, misc]
     transitions = file.transitions
@@ -111,19 +114,16 @@ def _provenance(learned: _Learned, counterexamples: list[list[Any]]) -> Provenan
     return Provenance(**fields, counterexamples=tuple(map(symbol_from_json, counterexamples)))
 
 
-def _kind_of(data: Any) -> type[Model]:
-    if not isinstance(data, dict) or data.get("format") != FORMAT:
-        raise FileError(
-            f'this is JSON, but no model file: it lacks "format": "{FORMAT}". '
-            "Name a file that learn or save() wrote."
-        )
-    version = data.get("version")
+def kind_declared(name: Any, version: Any, hints: Hints) -> type[Model]:
     if isinstance(version, int) and version > VERSION:
         raise FileError(
             f"it has format version {version}, which is newer than the version {VERSION} that "
             "this release reads. Upgrade blackbox-learn."
         )
-    return kind_named(data.get("kind", ""))
+    kind = kind_named(name)
+    if hints.kind not in (None, kind):
+        raise FileError(f"it holds a model of kind {kind.kind}. Leave out --kind.")
+    return kind
 
 
 def _checked(data: Any, shape: Any) -> Any:

@@ -13,6 +13,7 @@ from blackbox_learn.errors import FileError, LimitError, UsageError
 from blackbox_learn.traces import UNKNOWN, Symbol, show
 
 MAX_NESTING: Final = 50
+_WORD = re.compile(r'(?!(?:true|false|null)\Z)[^\W\d][^"\\]*')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -66,6 +67,16 @@ def symbol_text(symbol: Symbol) -> str:
     """The symbol as JSON on one line, with every character that cannot be seen escaped."""
     text = json.dumps(symbol_to_json(symbol), ensure_ascii=False)
     return text if text.isprintable() else "".join(map(_visible, text))
+
+
+def word_or_json(symbol: Symbol) -> str:
+    """A string that starts with a letter stands as it is, and any other symbol as JSON."""
+    plain = type(symbol) is str and _WORD.fullmatch(symbol) and symbol.isprintable()
+    return symbol if plain else symbol_text(symbol)
+
+
+def from_word_or_json(text: str) -> Symbol:
+    return text if _WORD.fullmatch(text) else symbol_from_json(parse_json(text))
 
 
 def parse_json(text: str) -> Any:

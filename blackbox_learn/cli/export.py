@@ -1,0 +1,70 @@
+"""`blackbox-learn export`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from blackbox_learn import formats
+from blackbox_learn.cli import inert
+from blackbox_learn.cli.reading import reading_options
+from blackbox_learn.errors import UsageError
+from blackbox_learn.models import Model
+
+
+@click.command()
+@click.argument("source", metavar="MODEL", type=Path)
+@click.option(
+    "-o",
+    "--output",
+    "outputs",
+    multiple=True,
+    required=True,
+    type=Path,
+    help=f"The file to write: {' '.join(formats.FORMATS)}. May be repeated.",
+)
+@click.option("--no-fold", is_flag=True, help="Draw every transition as an arrow.")
+@click.option("--hide-sinks", is_flag=True, help="Leave out the states that nothing leads out of.")
+@click.option("--overview", is_flag=True, help="Draw only the shortest way to each state.")
+@click.option(
+    "--journal",
+    type=Path,
+    help="Where the page finds raw replies. [default: MODEL's journal, if there is one]",
+)
+@reading_options
+def command(
+    source: Path,
+    outputs: tuple[Path, ...],
+    load: Callable[[Path], Model],
+    no_fold: bool,
+    journal: Path | None,
+    **flags: bool,
+) -> None:
+    """Write MODEL (.json, .dot or .aut) as a picture, a page or another tool's input."""
+    model = load(source)
+    options: dict[str, Any] = {name: True for name, given in flags.items() if given}
+    options |= {"fold": False} if no_fold else {}
+    options |= {"journal": journal} if journal else {}
+    taken = {}
+    for output in outputs:
+        formats.check_target(output, type(model))
+        if output.exists() and output.samefile(source):
+            raise UsageError(f"{output} is the model that is being read. Name another file.")
+        taken[output] = formats.options_of(output, type(model))
+    for name in options:
+        if not any(name in names for names in taken.values()):
+            flag = "no-fold" if name == "fold" else name.replace("_", "-")
+            raise UsageError(f"--{flag} applies to none of these formats. Leave it out.")
+    if any("journal" in names for names in taken.values()):
+        options = {"title": source.stem, "journal": _journal_beside(source), **options}
+    for output, names in taken.items():
+        model.save(output, **{name: value for name, value in options.items() if name in names})
+        click.echo(inert(f"Saved {output}."))
+
+
+def _journal_beside(source: Path) -> Path | None:
+    from blackbox_learn.journal import beside
+
+    path = beside(source)
+    return path if path.is_file() else None
