@@ -13,6 +13,7 @@ class Wrapper(Adapter):
         self.default_kind = adapter.default_kind
         self.whole_words = adapter.whole_words
         self.rule_tables = adapter.rule_tables
+        self.output_names = adapter.output_names
         self.lookahead = adapter.lookahead
 
     @property

@@ -23,14 +23,15 @@ def spot_check(adapter: Adapter, runs: list[Run], file: JournalFile, inputs: Alp
             live = adapter.run(Query(recorded.inputs))
             if (length := _first_difference(recorded, live)) is None:
                 break
-        else:
-            if not _may_be_a_glitch(recorded, length, [file.trace(run, inputs) for run in runs]):
-                raise FileError(
-                    f"The system has changed since {file.path} was written: after "
-                    f"{show_word(recorded.inputs[:length])} it answered "
-                    f"{show(recorded.outputs[length])}, and now {show(live.outputs[length])}. "
-                    f"Restore the system, or {AFRESH}."
-                )
+        if length is None:
+            continue
+        if not _may_be_a_glitch(recorded, length, [file.trace(run, inputs) for run in runs]):
+            raise FileError(
+                f"The system has changed since {file.path} was written: after "
+                f"{show_word(recorded.inputs[:length])} it answered "
+                f"{show(recorded.outputs[length])}, and now {show(live.outputs[length])}. "
+                f"Restore the system, or {AFRESH}."
+            )
 
 
 def _most_varied(runs: list[Run]) -> Iterator[Run]:

@@ -1,0 +1,94 @@
+"""Starts and ends the processes of instances.
+
+Each is a fresh interpreter. Threads would share a system's global variables, and a fork would
+share its open files too.
+"""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Final, Protocol
+
+from blackbox_learn.errors import BrokenSystemError
+
+SECONDS_TO_FINISH: Final = 1
+SECONDS_TO_CLEAN_UP: Final = 10
+
+_MAIN = (
+    "import sys; descriptor, *sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
+    "from blackbox_learn.workers.instance import serve; serve(int(descriptor))"
+)
+
+Process = subprocess.Popen[bytes]
+
+
+class Site(Protocol):
+    """Where instances run."""
+
+    size: int
+    # Why the latest instance did not start, as far as the site knows.
+    trouble: str
+
+    def start(self) -> socket.socket:
+        """The stream to a new instance. It ends if the instance is lost."""
+
+    def close(self) -> None:
+        """See that every instance ends. Their streams have been ended already."""
+
+
+class ThisMachine:
+    trouble = "Its process ended at once; see its error output"
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._processes: list[Process] = []
+
+    def start(self) -> socket.socket:
+        process, stream = launch()
+        self._processes.append(process)
+        return stream
+
+    def close(self) -> None:
+        end(self._processes)
+
+
+def launch() -> tuple[Process, socket.socket]:
+    warnings = [f"-W{option}" for option in sys.warnoptions]
+    try:
+        near, far = socket.socketpair()
+        with far:
+            far.setblocking(True)
+            process = subprocess.Popen(
+                [sys.executable, *warnings, "-c", _MAIN, str(far.fileno()), *map(str, sys.path)],
+                stdin=subprocess.DEVNULL,
+                pass_fds=[far.fileno()],
+                # Out of reach of the terminal's Ctrl-C, which would look like a lost worker.
+                process_group=0,
+            )
+    except OSError as error:
+        raise BrokenSystemError(
+            f"Cannot start a worker: {error.strerror}. Use fewer workers."
+        ) from None
+    return process, near
+
+
+def end(processes: Sequence[Process]) -> None:
+    """Let them finish their queries, then interrupt them, and at last kill them."""
+    for process in _running_after(SECONDS_TO_FINISH, processes):
+        process.terminate()
+    for process in _running_after(SECONDS_TO_CLEAN_UP, processes):
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def _running_after(seconds: float, processes: Sequence[Process]) -> list[Process]:
+    deadline = time.monotonic() + seconds
+    for process in processes:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(max(0, deadline - time.monotonic()))
+    return [process for process in processes if process.poll() is None]
