@@ -1,0 +1,81 @@
+"""`blackbox-learn verify`."""
+
+import json
+import sys
+from pathlib import Path
+
+import click
+
+from blackbox_learn import formats
+from blackbox_learn.adapters.base import Adapter
+from blackbox_learn.cli import inert, options
+from blackbox_learn.errors import UsageError
+from blackbox_learn.verifying import Rule, load_rules, rules_of, verify
+
+
+@click.command()
+@click.argument("model", type=Path)
+@click.option(
+    "--ltl",
+    "formulas",
+    multiple=True,
+    metavar="FORMULA",
+    help="An LTL formula over the model's input and output names. Needs Spin. May be repeated.",
+)
+@click.option(
+    "--rules",
+    "sources",
+    multiple=True,
+    metavar="FILE",
+    help="A rules file, an adapter file or a ready-made adapter's name. May be repeated.",
+)
+@click.option(
+    "--on",
+    metavar="ADAPTER",
+    help="Replay each witness on this system. With no --ltl or --rules, check the adapter's rules.",
+)
+@options.address
+@options.as_json
+def command(
+    model: Path,
+    formulas: tuple[str, ...],
+    sources: tuple[str, ...],
+    on: str | None,
+    address: str | None,
+    as_json: bool,
+) -> None:
+    """Check rules or LTL formulas on MODEL, and show a run that breaks each one that fails.
+
+    \b
+    A step of a formula is one input with its output:
+      --ltl 'G (EXEC -> !nil)'
+      --ltl 'G (input = "SET k v" -> X (GET -> !nil))'
+    Operators: ! & | -> <-> X (next) F or <> (eventually) G or [] (always) U W R.
+
+    The exit status is 1 if a property fails, and 4 if a partial model leaves one undecided.
+    """
+    if address and not on:
+        raise UsageError("--address says where to replay witnesses. Give --on ADAPTER too.")
+    system = _adapter(on, address) if on else None
+    rules = [rule for source in sources for rule in _rules_in(source)]
+    if on and system and not (formulas or sources):
+        rules = rules_of(system, on)
+    if not (formulas or rules):
+        raise UsageError("There is nothing to verify. Give --ltl FORMULA or --rules FILE.")
+    verification = verify(formats.load(model), formulas, rules, on=system)
+    click.echo(json.dumps(verification.to_data()) if as_json else inert(str(verification)))
+    sys.exit(verification.exit_status)
+
+
+def _adapter(source: str, address: str | None = None) -> Adapter:
+    from blackbox_learn.config import load_adapter
+
+    return load_adapter(source, address=address)
+
+
+def _rules_in(source: str) -> list[Rule]:
+    if Path(source).suffix or Path(source).is_file():
+        return load_rules(source)
+    if not (rules := rules_of(_adapter(source), source)):
+        raise UsageError(f"The adapter {source} has no rules. Write some in a file of your own.")
+    return rules
