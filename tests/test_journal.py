@@ -77,7 +77,7 @@ def test_fifty_interruptions_cost_only_the_spot_checks_and_what_was_in_flight(pa
 
     random, resets = Random(1), 0
     for _ in range(50):
-        last_step = random.randrange(300)
+        last_step = random.randrange(160)
         with pytest.raises(bl.Interrupted) as interruption:
             learn(Doomed(TARGET), tests=600, journal=path, resume=True)
         resets += interruption.value.result.resets

@@ -2,17 +2,17 @@
 
 import json
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
 
-from blackbox_learn import formats
-from blackbox_learn.cli import INTERRUPTED, inert
+from blackbox_learn import formats, journal
+from blackbox_learn.cli import INTERRUPTED, inert, options
 from blackbox_learn.cli.progress import showing_progress
 from blackbox_learn.config import load_adapter
-from blackbox_learn.errors import BlackboxError, Interrupted
+from blackbox_learn.errors import BlackboxError, Interrupted, UsageError
+from blackbox_learn.events import Stop
 from blackbox_learn.learners import ALGORITHMS
 from blackbox_learn.learning import learn
 from blackbox_learn.models import KINDS, Model, kind_named
@@ -34,49 +34,110 @@ PARTIAL = 4
 )
 @click.option("--kind", type=click.Choice(list(KINDS), False), help="The kind of model.")
 @click.option("--algorithm", type=click.Choice(["auto", *ALGORITHMS], False), default="auto")
-@click.option("--seed", default=0, help="The same seed gives the same model file.")
-@click.option("--effort", default=1.0, help="Scales how long testing goes on; inf never stops.")
-@click.option("--extra-states", type=int, help="Prove the model up to this many further states.")
-@click.option("--time-limit", type=float, metavar="SECONDS", help="Stop with a partial model.")
-@click.option("--max-states", type=int, help="Stop with a partial model past this size.")
-@click.option("--max-steps", type=int, help="Stop with a partial model after this many inputs.")
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-@click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
+@options.seed
+@options.effort
+@options.extra_states
+@click.option("--baseline", type=Path, metavar="MODEL", help="An earlier model to start from.")
+@click.option("--hints", type=Path, metavar="FILE", help="Samples whose words are tested first.")
+@options.time_limit
+@click.option("--max-states", type=int, metavar="N", help="Stop once there are more than N states.")
+@options.max_steps
+@click.option("--resume", is_flag=True, help="Continue the run whose journal is beside the model.")
+@click.option("--fresh", is_flag=True, help="Discard an unfinished run's journal, and start anew.")
+@options.workers
+@options.scheduler
+@options.address
+@options.as_json
+@options.quiet
 def command(
-    adapter: str, outputs: tuple[Path, ...], as_json: bool, quiet: bool, **settings: Any
+    adapter: str,
+    outputs: tuple[Path, ...],
+    baseline: Path | None,
+    hints: Path | None,
+    fresh: bool,
+    address: str | None,
+    as_json: bool,
+    quiet: bool,
+    **settings: Any,
 ) -> None:
-    """Learn a model of the system that ADAPTER drives: a file, or a ready-made adapter's name."""
-    outputs = outputs or (Path("model.json"), Path("model.svg"))
-    system = load_adapter(adapter)
-    for output in outputs:
-        formats.check_target(output, kind_named(settings["kind"] or system.default_kind))
+    """Learn a model of the system that ADAPTER drives: a file, or a ready-made adapter's name.
+
+    A limit or Ctrl-C saves the best model so far, marked as partial, and --resume goes on from
+    there. The adapter's rules are checked on the model at the end.
+    """
+    if fresh and settings["resume"]:
+        raise UsageError("--resume continues a journal and --fresh discards it. Give only one.")
+    paths = _with_a_readable_one(outputs or (Path("model.json"), Path("model.svg")))
+    system = load_adapter(adapter, address=address)
+    earlier = formats.load(baseline) if baseline else None
+    kind = kind_named(settings["kind"] or (earlier.kind if earlier else system.default_kind))
+    for path in paths:
+        formats.check_target(path, kind)
+    if hints:
+        from blackbox_learn.passive import read_samples
+
+        settings["hints"] = read_samples(hints, kind=kind.kind)
+    if system.rule_tables:
+        from blackbox_learn.verifying import rules_of
+
+        settings["rules"] = rules_of(system, adapter)
+    kept = journal.beside(paths[0])
+    if fresh:
+        journal.discard(kept)
+
     try:
         with showing_progress(quiet) as listener:
-            result = learn(system, on_event=listener, **settings)
-        status = PARTIAL if result.partial else 0
+            result = learn(system, journal=kept, baseline=earlier, on_event=listener, **settings)
     except Interrupted as interruption:
-        result, status = interruption.result, INTERRUPTED
-    saved = _save(result.model, outputs)
-    if as_json:
-        click.echo(json.dumps(_as_data(result, saved)))
-    else:
-        click.echo(inert(f"{result.summary()}\nSaved {', '.join(map(str, saved))}."))
+        result = interruption.result
+    saved = _save(result.model, paths, kept)
+    data = _as_data(result, saved)
+    lines = [result.summary(), f"Saved {', '.join(map(str, saved))}."]
+    status = INTERRUPTED if result.stop is Stop.INTERRUPTED else PARTIAL if result.partial else 0
+    if result.partial:
+        lines.append("To go on from here, run the same command with --resume.")
+    elif system.rule_tables:
+        from blackbox_learn.verifying import verify
+
+        verdict = verify(result.model, rules=settings["rules"])
+        data["rules"], status = verdict.to_data(), verdict.exit_status
+        lines.append(str(verdict))
+    click.echo(json.dumps(data) if as_json else inert("\n".join(lines)))
     sys.exit(status)
 
 
-def _save(model: Model, outputs: tuple[Path, ...]) -> list[Path]:
-    paths = list(outputs)
-    if model.partial and any(map(_holds_a_finished_model, paths)):
+def _readable(path: Path) -> bool:
+    return path.suffix.lower() in formats.READABLE
+
+
+def _with_a_readable_one(outputs: tuple[Path, ...]) -> list[Path]:
+    """Files that can be loaded again come first, so that a failed picture loses no model."""
+    paths = sorted(dict.fromkeys(outputs), key=_readable, reverse=True)
+    if _readable(paths[0]) or not paths[0].suffix:
+        return paths
+    spare = paths[0].with_suffix(".json")
+    return paths if _may_hold_a_finished_model([spare]) else [spare, *paths]
+
+
+def _save(model: Model, paths: list[Path], kept: Path) -> list[Path]:
+    if model.partial and _may_hold_a_finished_model(paths):
         paths = [path.with_suffix(f".partial{path.suffix}") for path in paths]
     for path in paths:
-        model.save(path)
+        if "journal" in formats.options_of(path, type(model)):
+            model.save(path, title=path.stem, journal=kept if kept.exists() else None)
+        else:
+            model.save(path)
     return paths
 
 
-def _holds_a_finished_model(path: Path) -> bool:
-    with suppress(BlackboxError):
-        return not formats.load(path).partial
-    return False
+def _may_hold_a_finished_model(paths: list[Path]) -> bool:
+    """A picture cannot say whether it is partial, so the models beside it speak for it."""
+    existing = [path for path in paths if path.exists()]
+    readable = list(filter(_readable, existing))
+    try:
+        return not all(formats.load(path).partial for path in readable or existing)
+    except BlackboxError:
+        return True
 
 
 def _as_data(result: Result, saved: list[Path]) -> dict[str, Any]:
