@@ -1,0 +1,265 @@
+"""Python code as the system: any class, a `reset`/`step` object, or a function of a word."""
+
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from copy import deepcopy
+from enum import Enum
+from functools import cached_property, reduce
+from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from typing import Any, TypeVar
+
+from msgspec import field
+
+from blackbox_learn.adapters.described import Conversation, Described
+from blackbox_learn.adapters.inputs import Input, Inputs
+from blackbox_learn.adapters.objects import frozen, verdict
+from blackbox_learn.adapters.outputs import CAPPED, Rules
+from blackbox_learn.adapters.settings import Settings, checked
+from blackbox_learn.errors import BlackboxError, BrokenSystemError, UsageError, suggest
+from blackbox_learn.traces import UNKNOWN, Query, Symbol, Trace, show
+
+In = TypeVar("In", bound=Input)
+
+
+class PythonSettings(Settings, frozen=True, kw_only=True):
+    # Each is the thing itself, or its name as "module:name" or "file.py:name".
+    factory: Any = None
+    object: Any = None
+    function: Any = None
+
+
+class Call(Input, frozen=True, kw_only=True):
+    # The name of a method or an attribute, or a function of the object.
+    call: Any
+    args: tuple[Any, ...] = ()
+    kwargs: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, given: Any, where: str) -> "Call":
+        if isinstance(given, tuple | list) and given:
+            call = cls(call=given[0], args=tuple(given[1:]))
+        else:
+            call = checked(given, cls, where) if isinstance(given, Mapping) else cls(call=given)
+        if not (callable(call.call) or isinstance(call.call, str)):
+            raise UsageError(f"{where} is {given!r}. Give a method's name, or a function.")
+        return call
+
+
+class Value(Input, frozen=True, kw_only=True):
+    send: Any
+
+    @classmethod
+    def of(cls, given: Any, where: str) -> "Value":
+        return checked(given, cls, where) if isinstance(given, Mapping) else cls(send=given)
+
+
+def resolve(reference: Any, here: str, install: str = "") -> Any:
+    """What "module:name" or "file.py:name" refers to. Anything but text refers to itself."""
+    if not isinstance(reference, str):
+        return reference
+    source, _, name = reference.replace("{here}", here).rpartition(":")
+    if not source or not name:
+        raise UsageError(f'{reference!r} names nothing. Write "module:name" or "file.py:name".')
+    if here not in sys.path:
+        sys.path.append(here)
+    try:
+        module = _load(Path(here, source)) if source.endswith(".py") else import_module(source)
+    except (Exception, SystemExit) as error:
+        hint = install or "Check the name, and that it can be imported."
+        raise UsageError(f"Cannot import {source}: {error!r}. {hint}") from error
+    return _attribute(module, name, source)
+
+
+def _load(path: Path) -> Any:
+    # Each adapter gets a module of its own, so that workers share none of its globals.
+    specification = spec_from_file_location(f"_blackbox_learn_{path.stem}", path)
+    assert specification and specification.loader
+    module = sys.modules[specification.name] = module_from_spec(specification)
+    specification.loader.exec_module(module)
+    return module
+
+
+def _attribute(thing: Any, name: str, owner: str) -> Any:
+    try:
+        return reduce(getattr, name.split("."), thing)
+    except AttributeError:
+        hint = suggest(name, (known for known in dir(thing) if not known.startswith("_")))
+        raise UsageError(f"{owner} has no {name!r}. {hint}") from None
+
+
+def plain(value: Any) -> Symbol:
+    """The value as an output. An object that a model file cannot hold becomes its class's name."""
+    if value is None or type(value) in (str, bytes, int, float, bool):
+        return value
+    if isinstance(value, Enum):
+        return f"{type(value).__name__}.{value.name}"
+    if type(value) in (list, tuple):
+        return tuple(map(plain, value))
+    if isinstance(value, dict):
+        return frozen({plain(key): plain(item) for key, item in value.items()})
+    if isinstance(value, set | frozenset):
+        return frozen(set(map(plain, value)))
+    if isinstance(value, bytearray):
+        return bytes(value)
+    return (value if isinstance(value, type) else type(value)).__name__
+
+
+class _InProcess(Described[PythonSettings, In]):
+    def aftermath(self, output: Symbol) -> Symbol:
+        return UNKNOWN
+
+    def target(self, reference: Any) -> Any:
+        return resolve(reference, self.here, self.settings.install)
+
+    def argument(self, value: Any) -> Any:
+        # The system may keep and change what it is given.
+        return self.placeholders.fill(value) if isinstance(value, str) else deepcopy(value)
+
+    def output(self, value: Symbol, symbol: Symbol) -> Symbol:
+        """The value, unless it holds a secret or a rule matches its text."""
+        text = str(value)
+        hidden = self.placeholders.hide_text(text)
+        output = self.outputs.name(hidden, symbol, self.placeholders, reserved=False)
+        return value if output == text else output
+
+    def guarded(self, what: str, function: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return function(*arguments)
+        except BlackboxError:
+            raise
+        except (Exception, SystemExit) as error:
+            shown = show(self.placeholders.hide_text(repr(error)))
+            raise BrokenSystemError(f"{what} raised {shown}. Correct it, or catch that.") from None
+
+
+class Calls(_InProcess[Call], Conversation[PythonSettings, Call]):
+    """Any class: `Calls(Queue, {"put": ("put_nowait", 1), "get": "get_nowait"})`.
+
+    Each run has a new object from `factory`. A call is a method's name, a tuple of that and its
+    arguments, or a function of the object. Its output is what it returns, or the name of what it
+    raises.
+    """
+
+    def __init__(self, factory: Any, calls: Inputs, outputs: Rules = (), **given: Any) -> None:
+        settings = checked({"factory": factory, **given}, PythonSettings, "[python]")
+        if not (callable(factory) or isinstance(factory, str)):
+            raise UsageError(f"The factory is {show(factory)}. Pass a class or a function.")
+        super().__init__(settings, calls, Call.of, outputs)
+
+    @cached_property
+    def _factory(self) -> Any:
+        return self.target(self.settings.factory)
+
+    @cached_property
+    def _instance(self) -> Any:
+        return self.guarded("The factory", lambda: self._finish(self._factory()))
+
+    @cached_property
+    def _runner(self) -> Any:
+        import asyncio
+
+        return self.cleanup.enter_context(asyncio.Runner())
+
+    def _finish(self, result: Any) -> Any:
+        return self._runner.run(result) if inspect.iscoroutine(result) else result
+
+    def begin(self) -> None:
+        with suppress(AttributeError):
+            del self._instance
+        self._instance  # noqa: B018
+        self.raw = ""
+
+    def answer(self, letter: int) -> Symbol:
+        call, instance = self.messages[letter], self._instance
+        arguments = list(map(self.argument, call.args))
+        keywords = {name: self.argument(value) for name, value in call.kwargs.items()}
+        try:
+            if callable(call.call):
+                result = call.call(instance, *arguments, **keywords)
+            else:
+                result = self._member(instance, call.call)
+                if callable(result):
+                    result = result(*arguments, **keywords)
+            result = self._finish(result)
+            value, raw = plain(result), ""
+        except BlackboxError:
+            raise
+        except (Exception, SystemExit) as error:
+            value, raw = type(error).__name__, repr(error)
+        self.raw = self.placeholders.hide_text(raw or repr(value))
+        return self.output(value, self.inputs[letter])
+
+    def _member(self, instance: Any, name: str) -> Any:
+        # A misspelt method is a mistake to report, but a property may raise as behaviour.
+        if hasattr(type(instance), name):
+            return getattr(instance, name)
+        return _attribute(instance, name, type(instance).__name__)
+
+
+class Steps(_InProcess[Value], Conversation[PythonSettings, Value]):
+    """An object with `reset()` and `step(value)`, or its class, named in an adapter file."""
+
+    def __init__(self, object: Any, inputs: Inputs, outputs: Rules = (), **given: Any) -> None:
+        settings = checked({"object": object, **given}, PythonSettings, "[python]")
+        super().__init__(settings, inputs, Value.of, outputs)
+
+    @cached_property
+    def _system(self) -> Any:
+        system = self.target(self.settings.object)
+        if isinstance(system, type) or (callable(system) and not hasattr(system, "step")):
+            system = self.guarded(f"{self.settings.object}()", system)
+        else:
+            # Workers must not share an object that a module holds.
+            with suppress(TypeError):
+                system = deepcopy(system)
+        if not (hasattr(system, "reset") and hasattr(system, "step")):
+            raise UsageError(
+                f"{self.settings.object} lacks reset() or step(input). For any other class, "
+                "write factory in place of object."
+            )
+        return system
+
+    def begin(self) -> Symbol:
+        greeting = self.guarded("reset()", self._system.reset)
+        return None if greeting is None else self._seen(greeting, None)
+
+    def answer(self, letter: int) -> Symbol:
+        symbol, value = self.inputs[letter], self.argument(self.messages[letter].send)
+        return self._seen(self.guarded(f"step({symbol!r})", self._system.step, value), symbol)
+
+    def reset(self) -> Symbol:
+        self.raw = ""
+        return super().reset()
+
+    def _seen(self, value: Any, symbol: Symbol) -> Symbol:
+        self.raw = self.placeholders.hide_text(repr(plain(value)))
+        return self.output(plain(value), symbol)
+
+
+class Function(_InProcess[Value]):
+    """A function from a whole word to its label, named in an adapter file."""
+
+    whole_words = True
+    default_kind = "moore"
+
+    def __init__(self, function: Any, inputs: Inputs, outputs: Rules = (), **given: Any) -> None:
+        settings = checked({"function": function, **given}, PythonSettings, "[python]")
+        super().__init__(settings, inputs, Value.of, outputs)
+
+    @cached_property
+    def _function(self) -> Any:
+        return self.target(self.settings.function)
+
+    def run(self, query: Query) -> Trace:
+        word, accepts = query.word, self.default_kind in ("dfa", "nfa")
+        if self.over_cap(word):
+            return Trace.labelled(word, False if accepts else CAPPED)
+        self.resets += 1
+        self.steps += len(word)
+        values = tuple(self.argument(self.messages[i].send) for i in self.inputs.encode(word))
+        label = self.guarded(f"On {word!r}, the function", self._function, values)
+        return Trace.labelled(word, self.output(verdict(label) if accepts else plain(label), None))

@@ -1,0 +1,53 @@
+"""`blackbox-learn run`."""
+
+import json
+
+import click
+
+from blackbox_learn.adapters.base import Adapter
+from blackbox_learn.cli import inert, options
+from blackbox_learn.config import load_adapter
+from blackbox_learn.errors import UsageError, suggest
+from blackbox_learn.traces import UNKNOWN, Query, Symbol, Trace, show
+
+
+@click.command()
+@click.argument("adapter")
+@click.argument("inputs", nargs=-1, metavar="[INPUT]...")
+@options.address
+@options.as_json
+def command(adapter: str, inputs: tuple[str, ...], address: str | None, as_json: bool) -> None:
+    """Send the named INPUTs to the system that ADAPTER drives, in one run.
+
+    Each line shows an input, its output as a model would have it, and the raw reply.
+    """
+    system = load_adapter(adapter, address=address)
+    known = {str(symbol): symbol for symbol in system.inputs or ()}
+    for name in inputs:
+        if name not in known:
+            raise UsageError(f"{adapter} has no input {name!r}. {suggest(name, known)}")
+    word = tuple(known[name] for name in inputs)
+    with system:
+        trace = system.run(Query(word))
+    rows = _rows(system, word, trace)
+    if as_json:
+        steps = [dict(zip(("input", "output", "raw"), row, strict=True)) for row in rows]
+        click.echo(json.dumps(steps, default=repr))
+        return
+    table = [("input", "output", "raw reply")] + [
+        ("(start)" if symbol is None else show(symbol), show(output), repr(raw))
+        for symbol, output, raw in rows
+    ]
+    widths = [min(max(len(row[column]) for row in table), 48) for column in (0, 1)]
+    for name, output, raw in table:
+        click.echo(inert(f"{name:{widths[0]}}  {output:{widths[1]}}  {raw}"))
+    if not inputs:
+        click.echo(inert(f"Inputs to try: {', '.join(map(show, known))}"), err=True)
+
+
+def _rows(system: Adapter, word: tuple[Symbol, ...], trace: Trace) -> list[tuple[Symbol, ...]]:
+    """Input, output and raw reply of each step that was observed, or that came after the end."""
+    unsent = len(word) - len(trace.inputs)
+    outputs = [*trace.outputs, *[system.aftermath(trace.outputs[-1])] * unsent]
+    raws = [*trace.raw, *[""] * (len(outputs) - len(trace.raw))]
+    return [row for row in zip([None, *word], outputs, raws, strict=True) if row[1] is not UNKNOWN]
