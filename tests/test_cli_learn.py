@@ -19,7 +19,7 @@ from tests.far_systems import alive, wait_until
 PROGRAM = """
 echo $$ >> "$1/started"
 state=locked
-while read -r input; do
+while printf "> "; read -r input; do
   case $state.$input in
     locked.coin) state=open; echo unlock ;;
     open.coin) echo thanks ;;
@@ -33,6 +33,7 @@ done
 ADAPTER = """
 [process]
 command = ["sh", "{here}/gate.sh", "{here}"]
+prompt = "> "
 
 [inputs]
 coin = "coin"
@@ -74,14 +75,14 @@ def recorded(folder):
 
 
 def test_the_default_run_saves_a_model_a_picture_and_a_journal(cli, tmp_path):
-    done = cli("learn", "gate.toml")
+    done = cli("learn", "gate.toml", "--effort", "0.1")
     assert "Learned Mealy machine: 3 states, 2 inputs" in done.stdout
     assert "Not established" in done.stdout
     assert "Saved model.json, model.svg." in done.stdout
     assert "\x1b" not in done.stdout + done.stderr
     assert list(bl.load(tmp_path / "model.json").run(["push", "push"])) == ["blocked", "bell"]
     assert "<svg" in (tmp_path / "model.svg").read_text()
-    assert ("bell", "bell\n") in example_replies(tmp_path / "model.journal")
+    assert ("bell", "bell\n> ") in example_replies(tmp_path / "model.journal")
 
 
 def test_json_is_all_that_is_printed_and_counts_what_the_system_saw(cli, tmp_path):
@@ -227,7 +228,7 @@ def test_the_adapters_rules_decide_the_exit_status(cli, tmp_path, gate):
 def test_hints_and_a_baseline_lead_to_what_tests_would_miss(cli, tmp_path, gate):
     secret = ["coin", "push", "push", "push"] * 3 + ["push", "coin", "coin", "push"] * 2
     (tmp_path / "gate.sh").write_text(
-        "while read -r input; do all=$all$input; "
+        "while printf '> '; read -r input; do all=$all$input; "
         f'[ "$all" = {"".join(secret)} ] && echo jackpot || echo "got $input"; done'
     )
     (tmp_path / "hints.jsonl").write_text(json.dumps({"word": secret, "label": "jackpot"}) + "\n")

@@ -210,7 +210,9 @@ def test_a_path_that_cannot_be_written_is_found_before_learning(tmp_path, name):
     assert not system.runs
 
 
-@pytest.mark.parametrize("answer", [1, True, 1.0, "1", b"\xff", ("a", (2,)), "\udc80\n", UNKNOWN])
+@pytest.mark.parametrize(
+    "answer", [1, True, 1.0, 2**80, "1", b"\xff", ("a", (2,)), "\udc80\n", UNKNOWN]
+)
 def test_symbols_and_raw_replies_come_back_exactly(path, answer):
     recorded = ask(Scripted(answer), path, "ab")
     assert repr(ask(system := Scripted(answer), path, "ab", resume=True)) == repr(recorded)

@@ -126,8 +126,16 @@ def test_killing_instances_loses_nothing(tmp_path, where):
     assert saved(result, tmp_path) == saved(learn(Lock()), tmp_path)
 
 
+def test_losing_every_instance_at_once_is_not_blamed_on_the_query(tmp_path):
+    with in_parallel(as_adapter(Lock(tmp_path)), 4) as pool:
+        wait_until(lambda: pool.run(Query(("a",))) and len(logs(tmp_path)) == 4)
+        for pid in logs(tmp_path):
+            os.kill(pid, signal.SIGKILL)
+        assert pool.run(Query(("a", "b"), continues=True)).outputs == (None, "shut1", "shut0")
+
+
 def test_a_query_that_always_kills_its_instance_is_an_error_not_an_endless_loop(pool):
-    with pytest.raises(bl.BrokenSystemError, match="3 workers in a row died on a, die"):
+    with pytest.raises(bl.BrokenSystemError, match="4 workers in a row died on a, die"):
         pool.run(Query(("a", "die")))
 
 

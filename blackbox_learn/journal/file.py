@@ -233,6 +233,8 @@ def _read_runs(file: BinaryIO, path: PathLike, book: Codebook) -> Iterator[Run]:
     codes: set[int] = set()
     decode = msgspec.json.Decoder(Run | dict[str, Any]).decode
     for number, line in enumerate(_whole_lines(file), 2):
+        if line.isspace():
+            continue
         try:
             entry = decode(line)
             if isinstance(entry, Run):

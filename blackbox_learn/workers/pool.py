@@ -26,7 +26,6 @@ from blackbox_learn.workers.instance import Reply
 from blackbox_learn.workers.processes import Site
 
 _LOOKAHEAD_PER_INSTANCE: Final = 4
-_MOST_LOSSES: Final = 3
 
 
 @dataclass(eq=False, slots=True)
@@ -194,7 +193,8 @@ class Pool(Wrapper):
             self._held = None
         if job := worker.job:
             job.losses += 1
-            if job.losses < _MOST_LOSSES:
+            # One machine's failure may take every instance that the query is then handed to.
+            if job.losses < self._site.size + 2:
                 job.open = True
                 self._queue.appendleft(job)
                 self._employ_idle()
