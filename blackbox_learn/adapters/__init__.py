@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from blackbox_learn.adapters.command import Command
     from blackbox_learn.adapters.outputs import CAPPED
     from blackbox_learn.adapters.process import Process
+    from blackbox_learn.adapters.sockets import Tcp, Udp
+    from blackbox_learn.adapters.web import Http
 
 # Imported on first use, so that learning a Python object loads no sockets or terminals.
 _HOMES = {
@@ -18,16 +20,22 @@ _HOMES = {
     "Calls": "calls",
     "Command": "command",
     "Process": "process",
+    "Tcp": "sockets",
+    "Udp": "sockets",
+    "Http": "web",
 }
 __all__ = [
     "CAPPED",
     "Adapter",
     "Calls",
     "Command",
+    "Http",
     "Process",
     "Simulator",
     "SteppedAdapter",
     "Stepper",
+    "Tcp",
+    "Udp",
     "WordFunction",
     "as_adapter",
 ]

@@ -141,6 +141,12 @@ class Launcher:
         if then:
             self._unanswered.append(then)
 
+    def catch_up(self) -> None:
+        """Wait until every program that was to end has gone."""
+        self.request(("echo",), [], lambda _: None)
+        while self._unanswered:
+            self.await_answer()
+
     def await_answer(self) -> None:
         try:
             answer, _ = warden.receive(self._link)

@@ -162,6 +162,25 @@ class Listener:
                 time.sleep(pause)
         return reply
 
+    def pipeline(self, channel: Channel, messages: list[bytes]) -> list[bytes]:
+        """Send the messages at once, and return a frame for each, or those before the end."""
+        frame, unsent = self.frame, b"".join(messages)
+        assert frame
+        replies: list[bytes] = []
+        data, active = b"", time.monotonic()
+        while len(replies) < len(messages) and not channel.ended:
+            unsent = unsent and unsent[channel.write(unsent) :]
+            if channel.poll(1 if unsent else 100):
+                data += channel.read()
+                while data and (size := frame(data)):
+                    replies.append(data[:size])
+                    data, active = data[size:], time.monotonic()
+            self._check_limits(data, time.monotonic() - active)
+        if len(replies) + bool(data) > len(messages):
+            fix = "Leave out pipeline, or correct the framing."
+            raise Stuck("sent more replies than it got inputs", fix, data or replies[-1])
+        return [*replies, data] if data else replies
+
     def _patience(self, key: Hashable, activity: Activity, answered: bool) -> float:
         """How long nothing must have come for the reply to be over."""
         if activity is BUSY:

@@ -42,6 +42,12 @@ class Outputs:
         ]
         self.initial = {rule.capture: rule.initial for rule, _ in self.rules if rule.capture}
 
+    def scrub(self, text: str, symbol: Symbol) -> str:
+        for rule, pattern in self.rules:
+            if rule.replace is not None and (not rule.inputs or symbol in rule.inputs):
+                text = pattern.sub(rule.replace, text)
+        return text
+
     def name(
         self,
         text: str,

@@ -169,6 +169,8 @@ def main(root: str) -> None:
                         send(link, warden.status(*arguments), [])
                     case ("end", folder), _:
                         warden.end(folder)
+                    case _:
+                        send(link, None, [])
     finally:
         for folder in [*warden.children, root]:
             warden.end(folder)
