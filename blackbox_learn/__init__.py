@@ -29,7 +29,7 @@ _HOMES = {
     "models": ["DFA", "Machine", "Mealy", "Model", "Moore", "NFA"],
     "models.languages": ["canonical_rfsa", "inclusion_witness", "universal_automaton"],
     "models.regex": ["from_regex"],
-    "passive": ["OIL", "infer", "read_samples"],
+    "passive": ["OIL", "accuracy", "infer", "maximal_automaton", "read_samples"],
     "result": ["Result"],
     "traces": ["CLOSED", "EXITED", "SILENT", "Trace", "UNKNOWN"],
     "verifying": ["load_rules", "verify"],

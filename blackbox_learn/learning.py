@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 from blackbox_learn import learners
 from blackbox_learn.adapters.base import Adapter
 from blackbox_learn.adapters.objects import as_adapter
-from blackbox_learn.errors import UsageError, suggest
-from blackbox_learn.events import Listener, ignore
+from blackbox_learn.errors import Interrupted, UsageError, suggest
+from blackbox_learn.events import Listener, Stop, ignore
 from blackbox_learn.files import PathLike
 from blackbox_learn.loop import Loop, Teacher
 from blackbox_learn.models import NFA, Model, kind_named
@@ -58,7 +59,7 @@ def learn(
     alphabet = alphabet_for(adapter, inputs)
     name, make_learner = learners.choose(algorithm, model_kind, adapter.whole_words)
     teacher = equivalence if callable(equivalence) else None
-    suites = _suites(model_kind, equivalence, extra_states, list(hints), rules)
+    suites = _suites(model_kind, equivalence, extra_states, hints, rules)
 
     with ExitStack() as stack:
         stack.enter_context(adapter)
@@ -87,7 +88,11 @@ def learn(
         result = loop.run()
         if not result.partial:
             adapter.finished()
-        return result
+    # Workers may have been ahead of the learner, so the counts are final only now.
+    result = replace(result, resets=budget.resets, steps=budget.steps)
+    if result.stop is Stop.INTERRUPTED:
+        raise Interrupted(result)
+    return result
 
 
 def alphabet_for(adapter: Adapter, inputs: Iterable[Symbol] | None) -> Alphabet:
@@ -106,7 +111,7 @@ def _suites(
     kind: type[Model],
     equivalence: Suite | Sequence[Suite] | Teacher | None,
     extra_states: int | None,
-    hints: list[Any],
+    hints: Iterable[Any],
     rules: Sequence[Any],
 ) -> list[Suite]:
     suites: list[Suite] = []

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Final
 
-from blackbox_learn.errors import Interrupted, UsageError
+from blackbox_learn.errors import UsageError
 from blackbox_learn.events import Stop
 from blackbox_learn.learners.base import Learner
 from blackbox_learn.models import MISSING, NFA, Machine, Model, Provenance
@@ -49,7 +49,7 @@ class Loop:
         except LimitReached as limit:
             return self._result(limit.stop, limit.detail)
         except KeyboardInterrupt:
-            raise Interrupted(self._result(Stop.INTERRUPTED)) from None
+            return self._result(Stop.INTERRUPTED)
 
     def _learn(self) -> Stop:
         counterexample = None

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 from blackbox_learn.events import Stop
 from blackbox_learn.learners.base import Learner
-from blackbox_learn.models import Model
+from blackbox_learn.models import Model, Provenance
 from blackbox_learn.oracles.equivalence import Passed
 
-_ENDINGS = {
+_ENDINGS: dict[str, str] = {
     Stop.TESTS_PASSED: "No test found a difference between the model and the system.",
     Stop.NO_COUNTEREXAMPLE: "The equivalence function gave no further counterexample.",
     Stop.ACCEPTED: "on_hypothesis accepted the model before it was tested.",
@@ -17,11 +17,26 @@ _ENDINGS = {
     Stop.ENDLESS_GROWTH: "The model kept growing, so the run was ended.",
     Stop.INTERRUPTED: "The run was interrupted.",
 }
-_KIND_NAMES = {"mealy": "Mealy machine", "moore": "Moore machine", "dfa": "DFA", "nfa": "NFA"}
+KIND_NAMES = {"mealy": "Mealy machine", "moore": "Moore machine", "dfa": "DFA", "nfa": "NFA"}
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def established(how: Provenance) -> list[str]:
+    """How the run ended, and what that does and does not show."""
+    ending = _ENDINGS.get(how.stop, f"The run ended with {how.stop!r}.")
+    if how.extra_states is not None:
+        return [
+            ending,
+            "Established: the model is right if the system is deterministic and has at most "
+            f"{counted(how.extra_states, 'state')} more than the model.",
+            "Not established: that the system has no more states than that.",
+        ]
+    if how.partial:
+        return [ending, "Not established: the model may lack states and have wrong transitions."]
+    return [ending, "Not established: no complete suite was run, so no bound is proved."]
 
 
 @dataclass(frozen=True)
@@ -47,25 +62,17 @@ class Result:
 
     def summary(self) -> str:
         size = len(self.model.states)
+        assert self.model.provenance
+        ending, *claims = established(self.model.provenance)
         lines = [
-            f"{'Partial' if self.partial else 'Learned'} {_KIND_NAMES[self.model.kind]}: "
+            f"{'Partial' if self.partial else 'Learned'} {KIND_NAMES[self.model.kind]}: "
             f"{counted(size, 'state')}, {counted(len(self.model.inputs), 'input')} "
             f"({counted(self.resets, 'reset')}, {counted(self.steps, 'step')}, "
             f"{self.seconds:.1f} s).",
-            _ENDINGS[self.stop],
+            ending,
             *(f"  passed: {stage.name} ({counted(stage.tests, 'test')})" for stage in self.passed),
         ]
-        if self.extra_states is not None:
-            lines += [
-                "Established: the model is right if the system is deterministic and has at most "
-                f"{counted(self.extra_states, 'state')} more than the model.",
-                "Not established: that the system has no more states than that.",
-            ]
-        elif self.partial:
-            lines.append("Not established: the model may lack states and have wrong transitions.")
-        else:
-            lines.append("Not established: no complete suite was run, so no bound is proved.")
-        return "\n".join([*lines, *self.notes])
+        return "\n".join([*lines, *claims, *self.notes])
 
     def __str__(self) -> str:
         return self.summary()

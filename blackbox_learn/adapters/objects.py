@@ -44,6 +44,7 @@ class Stepper(SteppedAdapter):
 
     def __init__(self, system: Any, convert: Callable[[Any], Symbol] = frozen) -> None:
         self.system = system
+        self.shares_state = getattr(system, "shares_state", False)
         self.convert = convert
 
     def reset(self) -> Symbol:
@@ -76,6 +77,7 @@ class WordFunction(Adapter):
         self, function: Callable[[Word], Any], convert: Callable[[Any], Symbol] = frozen
     ) -> None:
         self.function = function
+        self.shares_state = getattr(function, "shares_state", False)
         self.convert = convert
 
     def call(self, query: Query) -> Any:

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field, replace
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
-from blackbox_learn.errors import UsageError
+from blackbox_learn.errors import LimitError, UsageError
 from blackbox_learn.files import PathLike
-from blackbox_learn.models.graph import AccessWords, explore
+from blackbox_learn.models.graph import MAX_STATES, AccessWords, explore
 from blackbox_learn.traces import Alphabet, Symbol, Trace, Word, same_symbol, show_word
 
 if TYPE_CHECKING:
@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     import pydot
 
     from blackbox_learn.models.machines import Machine
+
+# Past this many pairs of subsets, antichains compare NFAs faster than the plain product does.
+_SUBSET_PAIRS = 20_000
 
 
 class Transition(NamedTuple):
@@ -140,6 +143,16 @@ class Model(ABC):
                 f"The models have different inputs ({show_word(self.inputs)} against "
                 f"{show_word(other.inputs)}). Use diff() to compare them on those in common."
             )
+        if not (self.acceptor and other.acceptor and "nfa" in (self.kind, other.kind)):
+            return self._search_product(other, MAX_STATES)
+        try:
+            return self._search_product(other, _SUBSET_PAIRS)
+        except LimitError:
+            from blackbox_learn.models.inclusion import difference_witness
+
+            return difference_witness(self, other)
+
+    def _search_product(self, other: "Model", limit: int) -> Word | None:
         if not same_symbol(self.greeting, other.greeting):
             return ()
         letters = list(enumerate(other.inputs.encode(self.inputs)))
@@ -154,7 +167,7 @@ class Model(ABC):
                 yield ours, theirs
 
         access = AccessWords()
-        for number, (_, row) in enumerate(explore([(self.start, other.start)], step)):
+        for number, (_, row) in enumerate(explore([(self.start, other.start)], step, limit)):
             if differing:
                 return self.inputs.decode((*access[number], differing[0]))
             access.add(row)
