@@ -183,7 +183,7 @@ class Calls(_InProcess[Call], Conversation[PythonSettings, Call]):
             else:
                 result = self._member(instance, call.call)
                 if callable(result):
-                    result = result(*arguments, **keywords)
+                    result = self._call(result, arguments, keywords, letter)
             result = self._finish(result)
             value, raw = plain(result), ""
         except BlackboxError:
@@ -192,6 +192,21 @@ class Calls(_InProcess[Call], Conversation[PythonSettings, Call]):
             value, raw = type(error).__name__, repr(error)
         self.raw = self.placeholders.hide_text(raw or repr(value))
         return self.output(value, self.inputs[letter])
+
+    def _call(self, method: Any, arguments: list[Any], keywords: Any, letter: int) -> Any:
+        try:
+            return method(*arguments, **keywords)
+        except TypeError:
+            # Arguments that do not fit the method are a mistake in the inputs.
+            try:
+                with suppress(ValueError):
+                    inspect.signature(method).bind(*arguments, **keywords)
+            except TypeError as error:
+                raise UsageError(
+                    f"The input {show(self.inputs[letter])} cannot call "
+                    f"{self.messages[letter].call}: {error}. Correct its arguments."
+                ) from None
+            raise
 
     def _member(self, instance: Any, name: str) -> Any:
         # A misspelt method is a mistake to report, but a property may raise as behaviour.
