@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 
 from blackbox_learn import formats
-from blackbox_learn.adapters.base import Adapter
 from blackbox_learn.cli import inert, options
+from blackbox_learn.config import adapter_path, load_adapter
 from blackbox_learn.errors import UsageError
-from blackbox_learn.verifying import Rule, load_rules, rules_of, verify
+from blackbox_learn.verifying import load_rules, rules_of, verify
 
 
 @click.command()
@@ -56,8 +56,8 @@ def command(
     """
     if address and not on:
         raise UsageError("--address says where to replay witnesses. Give --on ADAPTER too.")
-    system = _adapter(on, address) if on else None
-    rules = [rule for source in sources for rule in _rules_in(source)]
+    system = load_adapter(on, address=address) if on else None
+    rules = [rule for source in sources for rule in load_rules(adapter_path(source))]
     if on and system and not (formulas or sources):
         rules = rules_of(system, on)
     if not (formulas or rules):
@@ -65,17 +65,3 @@ def command(
     verification = verify(formats.load(model), formulas, rules, on=system)
     click.echo(json.dumps(verification.to_data()) if as_json else inert(str(verification)))
     sys.exit(verification.exit_status)
-
-
-def _adapter(source: str, address: str | None = None) -> Adapter:
-    from blackbox_learn.config import load_adapter
-
-    return load_adapter(source, address=address)
-
-
-def _rules_in(source: str) -> list[Rule]:
-    if Path(source).suffix or Path(source).is_file():
-        return load_rules(source)
-    if not (rules := rules_of(_adapter(source), source)):
-        raise UsageError(f"The adapter {source} has no rules. Write some in a file of your own.")
-    return rules

@@ -8,19 +8,21 @@ a few fairness conditions take it minutes.
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from functools import cache
+from itertools import chain, islice
 from typing import Final
 
 from blackbox_learn.errors import LimitError
 from blackbox_learn.models.graph import explore, members
 from blackbox_learn.verifying.ltl import Formula
 
-MAX_TRANSITIONS: Final = 20_000
+MAX_TRANSITIONS: Final = 10_000
 _MAX_WORK: Final = 5_000_000
 
 # A set of obligations has bit 2l for "literal l holds from the next step", and bit 2l + 1 for
 # "the until l was put off just now". Ways are alternatives: any one of them will do.
 Ways = list[int]
+_State = tuple[int, int]
 
 
 def _too_intricate() -> LimitError:
@@ -45,9 +47,20 @@ class Tableau:
     def all_of(self, choices: Iterable[Ways]) -> Ways:
         ways = [0]
         for choice in choices:
-            self._spend(len(ways) * len(choice))
+            self._spend(len(ways) * len(choice) + 1)
             ways = self._least({way | other for way in ways for other in choice})
         return ways
+
+    def obligations(self, way: int) -> int:
+        """What the way leaves to do. `G F a` brings `F a` with it, so that is not kept as well."""
+        kept = implied = 0
+        for bit in members(way):
+            operator, parts = self.nodes[bit // 4]
+            if not bit % 2:
+                kept |= 1 << bit
+            if operator == "until" and bit % 4 == 2:
+                implied |= 1 << 2 * (parts[1] ^ 1)
+        return kept & ~implied
 
     def _any_of(self, choices: Iterable[Ways]) -> Ways:
         return self._least({way for choice in choices for way in choice})
@@ -83,42 +96,43 @@ class Tableau:
 
 
 class Buchi:
-    """Accepts the runs on which a literal holds. `next[state][kind]` lists the targets."""
+    """Accepts the runs on which a literal holds. `next[state][kind]` lists the targets.
+
+    `steps` has the bits of each kind of step. A state is its obligations and its *level*, which
+    counts through the untils and waits at one that is put off. Past the last it accepts.
+    """
 
     def __init__(self, tableau: Tableau, literal: int, steps: Sequence[int]) -> None:
-        nodes = tableau.nodes
-        put_off = [2 << 4 * number for number, node in enumerate(nodes) if node.operator == "until"]
-        promises = sum(put_off)
-
-        def targets(state: tuple[int, int], step: int) -> list[tuple[int, int]]:
-            # The level counts through the untils, and waits at one that is put off.
-            obligations, level = state
-            found = []
-            for way in tableau.all_of(tableau.ways(bit // 2, step) for bit in members(obligations)):
-                reached = 0 if level == len(put_off) else level
-                while reached < len(put_off) and not way & put_off[reached]:
-                    reached += 1
-                found.append((way & ~promises, reached))
-            return found
-
+        self._tableau = tableau
+        untils = [n for n, node in enumerate(tableau.nodes) if node.operator == "until"]
+        self._put_off = [2 << 4 * number for number in untils]
         self.next: list[list[tuple[int, ...]]] = []
         self.accepting: set[int] = set()
         # The state with nothing left to do: whatever follows, the literal has held.
         self.done: int | None = None
-        counts: list[int] = []
 
-        def successors(state: tuple[int, int]) -> list[tuple[int, int]]:
-            by_step = [targets(state, step) for step in steps]
-            counts[:] = map(len, by_step)
-            return [target for found in by_step for target in found]
+        @cache
+        def targets(state: _State) -> list[list[_State]]:
+            return [self._targets(state, step) for step in steps]
 
         size = 0
-        for number, (state, row) in enumerate(explore([(1 << 2 * literal, 0)], successors)):
+        walk = explore([(1 << 2 * literal, 0)], lambda state: chain.from_iterable(targets(state)))
+        for number, (state, row) in enumerate(walk):
             if (size := size + len(row)) > MAX_TRANSITIONS:
                 raise _too_intricate()
             numbers = iter(row)
-            self.next.append([tuple(islice(numbers, count)) for count in counts])
-            if state[1] == len(put_off):
+            self.next.append([tuple(islice(numbers, len(found))) for found in targets(state)])
+            if state[1] == len(untils):
                 self.accepting.add(number)
             if not state[0]:
                 self.done = number
+
+    def _targets(self, state: _State, step: int) -> list[_State]:
+        (obligations, level), tableau, put_off = state, self._tableau, self._put_off
+        found = []
+        for way in tableau.all_of(tableau.ways(bit // 2, step) for bit in members(obligations)):
+            reached = 0 if level == len(put_off) else level
+            while reached < len(put_off) and not way & put_off[reached]:
+                reached += 1
+            found.append((tableau.obligations(way), reached))
+        return found

@@ -13,7 +13,7 @@ from blackbox_learn.traces import Symbol
 from blackbox_learn.verifying.steps import STEP_KEYS, Event, Step, Watcher
 
 MAX_LENGTH: Final = 10_000
-MAX_NESTING: Final = 100
+MAX_NESTING: Final = 50
 TRUE: Final = 0
 
 _TOKEN = re.compile(
@@ -168,6 +168,8 @@ class Formula:
             return _ESCAPE.sub(lambda m: m[0].encode().decode("unicode_escape"), token.text[1:-1])
         if token.kind != "word":
             raise self._unexpected(token, "a name")
+        if self._tokens[-1].kind == "word":
+            raise self._unexpected(self._tokens[-1], "an operator")
         if re.fullmatch("0|[1-9][0-9]{0,17}", token.text):
             return int(token.text)
         return _CONSTANTS.get(token.text, token.text)

@@ -7,7 +7,7 @@ from textwrap import indent
 from typing import Any
 
 from blackbox_learn.formats.symbols import symbol_to_json
-from blackbox_learn.traces import Trace, Word, same_symbol, show
+from blackbox_learn.traces import SILENT, Trace, Word, same_symbol, show
 
 
 class Status(StrEnum):
@@ -84,7 +84,8 @@ class Outcome:
         lines = str(self.trace).split("\n")
         if self.loop:
             lines.insert(-len(self.loop), "then, for ever:")
-        return lines[1:] if self.trace.outputs[0] is None and self.trace.inputs else lines
+        no_greeting = self.trace.outputs[0] in (None, SILENT)
+        return lines[1:] if no_greeting and self.trace.inputs else lines
 
     def to_data(self) -> dict[str, Any]:
         """Plain data for JSON. `outputs` has the greeting, then the witness's and the loop's."""

@@ -12,6 +12,8 @@ from blackbox_learn.traces import Symbol
 from blackbox_learn.verifying.rules import Never, Only, Reachable, Replies, Rule
 from blackbox_learn.verifying.steps import STEP_KEYS, Event, Step
 
+MAX_CHARACTERS: Final = 4 * 2**20
+
 # Each kind of rule, the keys that it needs, and those that it may have, in the class's order.
 _KINDS: Final[list[tuple[type[Rule], tuple[str, ...], tuple[str, ...]]]] = [
     (Never, ("never",), ()),
@@ -24,8 +26,11 @@ _KEYS: Final = ["name", *(key for _, needed, optional in _KINDS for key in (*nee
 
 def load_rules(path: PathLike) -> list[Rule]:
     """The rules in a rules file or an adapter file."""
+    text = read_text(path)
+    if len(text) > MAX_CHARACTERS:
+        raise LimitError(f"{path} is larger than the limit of 4 MiB for a rules file.")
     try:
-        document = tomllib.loads(read_text(path))
+        document = tomllib.loads(text)
     except ValueError as error:
         raise FileError(f"{path} is not valid TOML: {error}. Mend that place.") from None
     except RecursionError:
@@ -40,8 +45,9 @@ def load_rules(path: PathLike) -> list[Rule]:
         raise FileError(f"{path} has no rules. Begin each one with the line [[rules]].")
     outputs = document.get("outputs")
     tables = outputs if isinstance(outputs, list) else []
-    names = [table["name"] for table in tables if isinstance(table, dict) and "name" in table]
-    return parse_rules(document["rules"], path, names)
+    names = [str(table["name"]) for table in tables if isinstance(table, dict) and "name" in table]
+    # A name with a backslash is a template, which the reply fills in.
+    return parse_rules(document["rules"], path, [name for name in names if "\\" not in name])
 
 
 def rules_of(adapter: Adapter, source: PathLike) -> list[Rule]:

@@ -32,6 +32,8 @@ class Product:
         self.tableau = Tableau(formula)
         # A Mealy machine's run begins at the first input, unless the formula names the greeting.
         self.from_greeting = watcher.greets and bool(watcher.start or watcher.machine.state_outputs)
+        if self.from_greeting and not watcher.machine.state_outputs:
+            watcher.notes.append("The formula names the greeting, so that is its first step.")
         root = formula.root if self.from_greeting else formula.next(formula.root)
         kinds = {watcher.start: 0}
         self.rows = [

@@ -46,7 +46,9 @@ def verify(
     if not all(isinstance(formula, str) for formula in formulas):
         raise UsageError("ltl takes formulas as text. Pass rules as rules=RULES.")
     machine = as_machine(model)
-    outcomes = [_check_rule(model, machine, rule) for rule in as_rules(rules or ())]
+    outcomes = [
+        _check_rule(model, machine, rule) for rule in as_rules(() if rules is None else rules)
+    ]
     if formulas:
         outcomes += _check_formulas(model, machine, formulas, getattr(on, "output_names", ()))
     return Verification(tuple(outcomes if on is None else _replayed(outcomes, machine, on)))

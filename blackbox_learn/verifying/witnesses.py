@@ -38,7 +38,7 @@ class RuleWitnesses(Suite):
             # A system that labels whole words shows the outputs on the way only when asked there.
             shortest = 0 if round.whole_words else len(witness)
             words = [witness[:length] for length in range(shortest, len(witness) + 1)]
-            yield Stage(f"the witness against {show(str(rule))}", words)
+            yield Stage(f"replay of the witness against {show(str(rule))}", words)
 
             # Only a stage that passed comes back here, so the system did as the hypothesis says.
             word = machine.inputs.decode(witness)
