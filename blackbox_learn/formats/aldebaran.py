@@ -88,6 +88,8 @@ def read(text: str, hints: Hints) -> Model:
     transitions = [(source, inputs[label], target) for source, label, target in edges]
     if kind is Moore:
         return assemble(Moore, transitions, initial, marks.get("output", {}))
+    if "initial" in marks and start not in initial and all(start not in e[::2] for e in edges):
+        del states[start]  # it only stood for the NFA's several initial states
     accepting = {state: state not in marks.get("rejecting", ()) for state in states}
     return assemble(kind or acceptor_kind(edges, initial), transitions, initial, accepting)
 
@@ -112,6 +114,8 @@ def _parse(text: str) -> tuple[str, list[Edge]]:
     if not (header := _HEADER.fullmatch(line)):
         raise FileError(f"line {number}: expected 'des (initial, transitions, states)'. Mend it.")
     start, promised, size = map(int, header.groups())
+    if start >= size:
+        raise FileError(f"line {number}: the header allows no state above {size - 1}. Mend it.")
     edges = []
     for number, line in lines:
         if not (row := _TRANSITION.fullmatch(line)):

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from blackbox_learn.errors import UsageError
 from blackbox_learn.models import DFA, MISSING, NFA, Machine, Mealy, Model, Moore
+from blackbox_learn.models.base import alphabet_of
 from blackbox_learn.traces import Symbol
 
 Text = TypeVar("Text")
@@ -28,18 +29,35 @@ def assemble(
 ) -> Model:
     """Transitions are (source, input, target), with the output third in a Mealy machine."""
     edges: Any = transitions
-    accepting = [state for state, label in labels.items() if label]
     if kind is NFA:
-        return NFA.from_transitions(edges, initial, accepting, inputs=inputs)
+        return _nfa(edges, initial, labels, inputs)
     if len(initial) != 1:
         raise UsageError(
             f"There are {len(initial)} initial states, and a {kind.__name__} machine has one."
         )
     if kind is DFA:
+        accepting = [state for state, label in labels.items() if label]
         return DFA.from_transitions(edges, initial[0], accepting, inputs=inputs)
     if kind is Moore:
         return Moore.from_transitions(edges, initial[0], labels, inputs=inputs)
     return Mealy.from_transitions(edges, initial[0], greeting=greeting, inputs=inputs)
+
+
+def _nfa(
+    edges: Sequence[tuple[Hashable, Symbol, Hashable]],
+    initial: Sequence[Hashable],
+    labels: Mapping[Hashable, Symbol],
+    inputs: Iterable[Symbol] | None,
+) -> NFA:
+    """Every labelled state is kept, reachable or not, and ties are numbered in their order."""
+    alphabet = alphabet_of(inputs, (edge[1] for edge in edges))
+    numbers = {state: number for number, state in enumerate(labels)}
+    next: list[list[list[int]]] = [[[] for _ in alphabet] for _ in labels]
+    for source, symbol, target in edges:
+        next[numbers[source]][alphabet.position(symbol)].append(numbers[target])
+    starts = [numbers[state] for state in initial]
+    accepting = [numbers[state] for state, label in labels.items() if label]
+    return NFA.from_tables(alphabet, next, starts, accepting, keep_unreachable=True)
 
 
 def acceptor_kind(transitions: Sequence[Sequence[Any]], initial: Sequence[Hashable]) -> type[Model]:

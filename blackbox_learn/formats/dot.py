@@ -78,20 +78,20 @@ def _of_graph(model: Model) -> "Attributes":
 def _of_state(model: Model, state: int) -> "Attributes":
     if model.state_outputs and not model.acceptor:
         output = model.label(state)
-        return {"label": _label(f"s{state} / {show(output)}"), "output": _exact(output)}
+        return {"label": _quoted(_label(f"s{state}", output)), "output": _exact(output)}
     accepting = model.acceptor and model.label(state)
     return {"label": f'"s{state}"', "shape": "doublecircle" if accepting else "circle"}
 
 
 def _of_edge(model: Model, input: Symbol, output: Symbol) -> "Attributes":
     if model.state_outputs:
-        return {"input": _exact(input), "label": _label(show(input))}
-    label = _label(f"{show(input)} / {show(output)}")
+        return {"input": _exact(input), "label": _quoted(_label(input))}
+    label = _quoted(_label(input, output))
     return {"input": _exact(input), "output": _exact(output), "label": label}
 
 
-def _label(text: str) -> str:
-    return _quoted(text.replace("\\", "\\\\").replace("&", "&amp;"))
+def _label(*symbols: Symbol) -> str:
+    return " / ".join(map(show, symbols)).replace("\\", "\\\\").replace("&", "&amp;")
 
 
 def _exact(symbol: Symbol) -> str:
@@ -128,11 +128,14 @@ def _read_own(graph: "Graph", marked: list[str], hints: Hints) -> Model:
         if (middle := symbols.get(id(attributes))) is None:
             place = f"the edge {source} -> {target}"
             middle = symbols[id(attributes)] = tuple(_symbol(attributes, n, place) for n in names)
+            _check_label(attributes, middle, place)
         transitions.append((source, *middle, target))
     labels: dict[str, Symbol] = {}
     for state, attributes in graph.nodes.items() if kind.state_outputs else ():
         accepting = attributes.get("shape") == "doublecircle"
         labels[state] = accepting if kind.acceptor else _symbol(attributes, "output", state)
+        if not kind.acceptor:
+            _check_label(attributes, (state, labels[state]), state)
     inputs = _symbol(about, "inputs", "the graph")
     if not isinstance(inputs, tuple):
         raise FileError("the graph's inputs are no list. Restore the file.")
@@ -142,6 +145,15 @@ def _read_own(graph: "Graph", marked: list[str], hints: Hints) -> Model:
         return model
     how = native.read_learned(about["learned"], about.get("counterexamples", "[]"))
     return model.with_provenance(how)
+
+
+def _check_label(attributes: "Attributes", symbols: tuple[Symbol, ...], place: str) -> None:
+    """Someone who edits only the label must not get the old model back without a word."""
+    if "label" in attributes and attributes["label"] != _label(*symbols):
+        raise FileError(
+            f"{place} has the label {attributes['label']!r}, but its other attributes say "
+            f"{_label(*symbols)!r}. Make them agree, or remove the label."
+        )
 
 
 def _symbol(attributes: "Attributes", name: str, place: str) -> Symbol:

@@ -175,12 +175,12 @@ class _Parser:
     def _list(self, token: str) -> Attributes:
         attributes: Attributes = {}
         position = 1
-        while match := _ATTRIBUTE.match(token, position):
-            if not match[1]:
-                return attributes
+        while (match := _ATTRIBUTE.match(token, position)) and match[1]:
             attributes[_value(match[1])] = _value(match[2])
             position = match.end()
-        self._fail('attributes such as [name="value"], with every quote and bracket closed')
+        if not match:
+            self._fail('attributes such as [name="value"], with every quote and bracket closed')
+        return attributes
 
     def _identifier(self) -> str:
         token = self.tokens[self.at]

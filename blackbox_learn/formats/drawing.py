@@ -1,6 +1,6 @@
 """What a picture shows, apart from how it is drawn. SVG, PNG, Mermaid and the page share it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Final, NamedTuple
@@ -11,7 +11,7 @@ STAYS: Final = "↺"
 OTHERWISE: Final = f"Where a state does not show an input ({STAYS} stays in the state):"
 _LONGEST_SYMBOL: Final = 48
 _LONGEST_LIST: Final = 40
-_MOST_LINES: Final = 14
+_MOST_LINES: Final = 30
 
 
 class Mark(StrEnum):
@@ -87,22 +87,17 @@ def brief(symbol: Symbol) -> str:
 def merged(lines: Iterable[Line]) -> tuple[Line, ...]:
     """Lines of one input each, with the inputs that fare alike listed together."""
     groups: dict[tuple[str, str], list[str]] = {}
-    for line in lines:
+    for line in dict.fromkeys(lines):
         lists = groups.setdefault(line[1:], [])
         if lists and len(lists[-1]) + len(line.inputs) < _LONGEST_LIST:
             lists[-1] += f", {line.inputs}"
         else:
             lists.append(line.inputs)
-    return capped(
-        [
-            Line(inputs, *fate) if position == len(lists) else Line(f"{inputs},")
-            for fate, lists in groups.items()
-            for position, inputs in enumerate(lists, 1)
-        ]
-    )
-
-
-def capped(lines: Sequence[Line], most: int = _MOST_LINES) -> tuple[Line, ...]:
-    if len(lines) <= most:
-        return tuple(lines)
-    return (*lines[: most - 1], Line(f"… and {len(lines) - most + 1:,} more lines"))
+    result = [
+        Line(inputs, *fate) if position == len(lists) else Line(f"{inputs},")
+        for fate, lists in groups.items()
+        for position, inputs in enumerate(lists, 1)
+    ]
+    if len(result) > _MOST_LINES:
+        result[_MOST_LINES - 1 :] = [Line(f"… and {len(result) - _MOST_LINES + 1:,} more lines")]
+    return tuple(result)

@@ -45,8 +45,11 @@ def from_networkx(graph: "networkx.DiGraph[Any]", kind_name: str | None) -> Mode
         (source, *(_attribute(source, target, data, name) for name in needed), target)
         for source, target, data in graph.edges(data=True)
     ]
-    name = "accepting" if kind.acceptor else "output"
-    labels = {state: data[name] for state, data in graph.nodes(data=True) if name in data}
+    nodes = graph.nodes(data=True)
+    if kind.acceptor:
+        labels = {state: bool(data.get("accepting")) for state, data in nodes}
+    else:
+        labels = {state: data["output"] for state, data in nodes if "output" in data}
     model = assemble(kind, transitions, initial, labels, about.get("inputs"), about.get("greeting"))
     # A graph is there to be changed, so of how the model was learned only a warning carries over.
     provenance = about.get("provenance")

@@ -60,69 +60,90 @@ def render(drawing: Drawing, format: Format, seconds: float | None = None) -> by
 
 
 def _source(drawing: Drawing, format: Format) -> str:
-    font = f'fontname="Helvetica", fontcolor="{_TEXT}"'
+    # Fixed-width fonts agree on widths, so text fits its box whichever one the viewer has.
+    font = f'fontname=monospace, fontsize=10, fontcolor="{_TEXT}"'
     # The size bounds a bitmap's memory: a larger picture is scaled down to fit.
-    bitmap = ', dpi=120, size="50,50"' if format == "png" else ""
+    bitmap = ', dpi=144, size="50,50"' if format == "png" else ""
     lines = [
         "digraph model {",
-        f"graph [{font}, fontsize=11, rankdir=LR, nodesep=0.2, ranksep=0.22, pad=0.2{bitmap}]",
-        f'node [{font}, fontsize=11, shape=box, style="rounded,filled", margin="0.1,0.05", '
-        "width=0.45, height=0.34]",
-        f"edge [{font}, fontsize=11, arrowsize=0.7]",
+        f"graph [{font}, rankdir=LR, nodesep=0.14, ranksep=0.2, pad=0.2{bitmap}]",
+        f'node [{font}, shape=box, style="rounded,filled", margin="0.08,0.04", '
+        "width=0.45, height=0.36]",
+        f"edge [{font}, arrowsize=0.65]",
     ]
-    remarks = [_font(note, _REMARK) for note in drawing.notes]
-    if drawing.otherwise:
-        remarks.append(f"<b>{OTHERWISE}</b>")
-        remarks += map(_line, drawing.otherwise)
+    remarks = _rows(drawing.otherwise)
+    remarks = _heading(f"<b>{OTHERWISE}</b>") + remarks if remarks else ""
+    remarks += "".join(_heading(_font(note, _REMARK)) for note in drawing.notes)
     if remarks:
-        lines.append(f"graph [labelloc=b, labeljust=l, label=<{_flush_left(remarks)}>]")
+        lines.append(f"graph [labelloc=b, labeljust=l, label={_table(_heading(' ') + remarks)}]")
     for position, node in enumerate(drawing.nodes):
         lines.append(f"n{position} [id=n{position}, {_node(node)}]")
         if node.initial:
-            greeting = _font(drawing.greeting, _REPLY) if drawing.greeting else " "
+            greeting = f", label=<{_font(drawing.greeting, _REPLY)}>" if drawing.greeting else ""
             lines += [
                 f'start{position} [class=start, shape=point, width=0.1, color="{_REMARK}"]',
-                f'start{position} -> n{position} [class=plain, color="{_REMARK}", weight=20, '
-                f"label=<{greeting}>]",
+                f'start{position} -> n{position} [class=plain, color="{_REMARK}", '
+                f"weight=20{greeting}]",
             ]
     for position, edge in enumerate(drawing.edges):
-        lines.append(f"n{edge.source} -> n{edge.target} [id=e{position}, {_edge(edge)}]")
+        lines += _edge(f"e{position}", edge)
     return "\n".join([*lines, "}"])
 
 
 def _node(node: Node) -> str:
     stroke, fill = COLOURS[node.mark]
-    label = f"<b>{_text(node.title)}</b>"
-    if node.lines:
-        label = _flush_left([label, *map(_line, node.lines)])
+    title = f"<b>{_text(node.title)}</b>"
+    label = _table(_heading(title) + _rows(node.lines)) if node.lines else f"<{title}>"
     return (
-        f'class={node.mark}, color="{stroke}", fillcolor="{fill}", label=<{label}>, '
+        f'class={node.mark}, color="{stroke}", fillcolor="{fill}", label={label}, '
         f"peripheries={1 + node.accepting}, penwidth={1 if node.mark is Mark.PLAIN else 1.8}"
     )
 
 
-def _edge(edge: Edge) -> str:
+def _edge(name: str, edge: Edge) -> list[str]:
+    """The label is a node that the arrow runs through, so it cannot be taken for another's."""
     first, *others = edge.lines or [Line(" ")]
     if first.reply and not others:
-        label = f"{_text(first.inputs)}<br/>{_font(f'/ {first.reply}', _REPLY)}"
+        parts = _text(first.inputs), _font(first.reply, _REPLY)
+        label = _table("".join(f"<tr><td>{part}</td></tr>" for part in parts))
     else:
-        label = _flush_left(map(_line, [first, *others]))
+        label = _table(_rows([first, *others]))
+    classes = f'class="{edge.mark} {name}"'
     # A heavy edge is kept short and straight, which makes the main path the picture's spine.
     weight = 20 if edge.mark is Mark.MAIN and edge.source < edge.target else 1
-    return (
-        f'class={edge.mark}, color="{COLOURS[edge.mark][0]}", label=<{label}>, weight={weight}, '
-        f"penwidth={1 if edge.mark is Mark.PLAIN else 2.4}, "
+    style = (
+        f'{classes}, color="{COLOURS[edge.mark][0]}", weight={weight}, '
+        f"penwidth={1 if edge.mark is Mark.PLAIN else 2.2}, "
         f"style={'dashed' if edge.mark is Mark.REMOVED else 'solid'}"
     )
+    if edge.source == edge.target:
+        return [f"n{edge.source} -> n{edge.target} [{style}, label={label}]"]
+    # Earlier nodes stay on the left, whichever way the arrow points.
+    left, right = sorted((edge.source, edge.target))
+    heads = ("none", "forward") if left == edge.source else ("back", "none")
+    return [
+        f'{name} [{classes}, id={name}, shape=plain, style="", label={label}]',
+        f"n{left} -> {name} [{style}, dir={heads[0]}]",
+        f"{name} -> n{right} [{style}, dir={heads[1]}]",
+    ]
 
 
-def _line(line: Line) -> str:
-    reply = _font(f" / {line.reply}", _REPLY) if line.reply else ""
-    return _text(line.inputs) + reply + (_font(f" {line.leads}", _REMARK) if line.leads else "")
+def _table(rows: str) -> str:
+    return f'<<table border="0" cellspacing="0" cellpadding="1">{rows}</table>>'
 
 
-def _flush_left(lines: Iterable[str]) -> str:
-    return "".join(f'{line}<br align="left"/>' for line in lines)
+def _heading(markup: str) -> str:
+    return f'<tr><td align="left" colspan="2">{markup}</td></tr>'
+
+
+def _rows(lines: Iterable[Line]) -> str:
+    rows = []
+    for inputs, reply, leads in lines:
+        fate = _font(f" / {reply}", _REPLY) if reply else ""
+        fate += _font(f" {leads}", _REMARK) if leads else ""
+        cells = f'<td align="left">{_text(inputs)}</td><td align="left">{fate}</td>'
+        rows.append(f"<tr>{cells}</tr>")
+    return "".join(rows)
 
 
 def _font(text: str, colour: str) -> str:

@@ -12,23 +12,13 @@ from itertools import groupby, islice
 from typing import Final
 
 from blackbox_learn.errors import LimitError
-from blackbox_learn.formats.drawing import (
-    STAYS,
-    Drawing,
-    Edge,
-    Line,
-    Mark,
-    Node,
-    brief,
-    capped,
-    merged,
-)
+from blackbox_learn.formats.drawing import STAYS, Drawing, Edge, Line, Mark, Node, brief, merged
 from blackbox_learn.formats.paths import entrances, main_path
 from blackbox_learn.models import NFA, Model, Transition
 from blackbox_learn.traces import symbol_key
 
 MAX_DRAWN_STATES: Final = 1_000
-_MOST_ARROWS: Final = 48
+_MOST_ARROWS: Final = 40
 _MOST_BARE_ARROWS: Final = 120
 _FEWEST_FOLDED: Final = 3
 _TABLE_ROWS: Final = 150
@@ -53,7 +43,7 @@ def table(model: Model, reason: str) -> Drawing:
         for t in islice(model.transitions(), _TABLE_ROWS + 1)
     ]
     if len(rows) > _TABLE_ROWS:
-        rows[-1] = Line("… save the model as .html for the whole table")
+        rows[-1] = Line("…", leads="the .html page has the whole table")
     title = f"{len(model.states):,} states, {len(model.inputs):,} inputs"
     return Drawing((Node(title, lines=tuple(rows)),), (), notes=(reason, *_warnings(model)))
 
@@ -71,8 +61,9 @@ class _Sketcher:
             self.rows[source] = list(row)
         # Transitions are told apart by identity, because as tuples those on 1 and True are equal.
         entering = entrances(model, transitions)
-        self.path = main_path(model, transitions, entering)
-        self.main = set(map(id, self.path))
+        path = main_path(model, transitions, entering)
+        self.main = set(map(id, path))
+        self.on_path = {state for t in path for state in (t.source, t.target)}
         self.needed = self.main | set(map(id, entering.values()))
         self.sinks = {q for q, row in enumerate(self.rows) if all(t.target == q for t in row)}
         self.hidden = {
@@ -145,7 +136,9 @@ class _Sketcher:
         for letter, column in enumerate(zip(*rows, strict=True)):
             fates = [self._fate(t) for t in column if id(t) not in self.needed]
             for fate, count in Counter(fates).most_common(1):
-                if count >= max(_FEWEST_FOLDED, len(rows) / 4):
+                # A move to a live state is news, so it is folded only if most states make it.
+                share = 1 / 4 if fate[1] is None or fate[1] in self.sinks else 2 / 3
+                if count >= max(_FEWEST_FOLDED, share * len(rows)):
                     usual[letter] = next(t for t in column if self._fate(t) == fate)
         return usual
 
@@ -162,12 +155,12 @@ class _Sketcher:
         ]
         if row and self._is_whole(row):
             fate, count = Counter(map(self._fate, row)).most_common(1)[0]
-            alike = [t for t in row if self._fate(t) == fate]
             if count == len(row) > 1:
-                return [(min(alike, key=lambda t: id(t) not in self.needed), "any input")]
-            rest = [t for t in row if self._fate(t) != fate or id(t) in self.needed]
+                return [(t, "any input") for t in row]
+            rest = [t for t in row if self._fate(t) != fate or id(t) in self.main]
             if count >= _FEWEST_FOLDED and len(rest) + 2 < len(left):
-                return [*((t, brief(t.input)) for t in rest), (alike[-1], "otherwise")]
+                alike = [(t, "otherwise") for t in row if self._fate(t) == fate]
+                return [(t, brief(t.input)) for t in rest] + alike
         return [(t, brief(t.input)) for t in left]
 
     def _legend(self, usual: dict[int, Transition]) -> tuple[Line, ...]:
@@ -177,21 +170,19 @@ class _Sketcher:
         commonest, count = Counter(line[1:] for line in lines).most_common(1)[0]
         if count == 1:
             return merged(lines)
-        others = merged(line for line in lines if line[1:] != commonest)
-        return capped([*others, Line("otherwise", *commonest)], len(others) + 1)
+        return (*merged(x for x in lines if x[1:] != commonest), Line("otherwise", *commonest))
 
     def _node(self, state: int, lines: list[Line]) -> Node:
         model, title = self.model, f"s{state}"
         if model.state_outputs and not model.acceptor:
             title += f" / {brief(model.label(state))}"
-        on_path = any(state in (t.source, t.target) for t in self.path)
         return Node(
             title,
             (state,),
             merged(lines),
             state in model.initial_states,
             model.acceptor and model.label(state),
-            Mark.MAIN if on_path else Mark.PLAIN,
+            Mark.MAIN if state in self.on_path else Mark.PLAIN,
         )
 
     def _edge(self, source: int, target: int, group: list[tuple[Transition, str]]) -> Edge:

@@ -13,7 +13,7 @@ from blackbox_learn.errors import FileError, LimitError, UsageError
 from blackbox_learn.traces import UNKNOWN, Symbol, show
 
 MAX_NESTING: Final = 50
-_WORD = re.compile(r'(?!(?:true|false|null)\Z)[^\W\d][^"\\]*')
+_WORD = re.compile(r'(?!(?:true|false|null)\Z)[A-Za-z_][^"\\]*')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 

@@ -1,0 +1,163 @@
+"""Pictures fold much away, yet say all that the model does, and never hang."""
+
+import html
+import re
+from random import Random
+from xml.etree import ElementTree
+
+import pytest
+
+from blackbox_learn.formats import layout, mermaid, svg
+from blackbox_learn.formats.drawing import STAYS, Drawing, Edge, Line, Mark, Node
+from blackbox_learn.formats.sketch import MAX_DRAWN_STATES, sketch
+from blackbox_learn.models import DFA, MISSING, NFA, Mealy, Provenance
+
+MARKUP = ["</script>", "*/", "&amp; <b>", "]]>", "\\N \\G", "back\\", '"q"', "a|b", "`x`", "%%"]
+
+
+def mail(patience=3):
+    """A mail server that counts stray dots, and hangs up on too many."""
+    steps = {"HELO": (0, "250"), "MAIL": (1, "250"), "RCPT": (2, "250"), "DATA": (3, "354")}
+    inputs, edges = ["DOT", *steps, "QUIT"], []
+    for state in [(phase, dots) for phase in range(5) for dots in range(patience)]:
+        phase, dots = state
+        moves = dict.fromkeys(inputs, ("SILENT" if phase == 4 else "503", state))
+        if phase == 4:
+            moves["DOT"] = "250", (1, dots)
+        else:
+            moves["DOT"] = ("500", (phase, dots + 1)) if dots + 1 < patience else ("502", "end")
+            moves["QUIT"] = "221", "end"
+            moves |= {a: (o, (p + 1, dots)) for a, (p, o) in steps.items() if p == phase}
+        edges += [(state, symbol, *move) for symbol, move in moves.items()]
+    edges += [("end", symbol, "CLOSED", "end") for symbol in inputs]
+    return Mealy.from_transitions(edges, (0, 0), greeting="220")
+
+
+def protocol(seed):
+    """A random machine that mostly refuses and stays. Some are partial."""
+    random = Random(seed)
+    size, inputs = random.randint(2, 40), "abcdefg"[: random.randint(2, 7)]
+    next = [
+        [random.choice([q, q, q, 1, random.randrange(size)]) for _ in inputs] for q in range(size)
+    ]
+    next[1] = [1] * len(inputs) if seed % 2 else next[1]
+    next[0] = [random.randrange(size) for _ in inputs]
+    next[0][0] = MISSING if seed % 5 == 0 else next[0][0]
+    output = [[random.choice([0, 0, 0, 1, 2]) for _ in inputs] for _ in next]
+    return Mealy.from_tables(inputs, ["no", "x", "y"], next, output)
+
+
+def as_read(drawing, inputs):
+    """The transitions that a reader takes from the picture's words."""
+
+    def entries(lines, state, target=None):
+        for names, reply, leads in lines:
+            to = target if not leads else state if leads == STAYS else int(leads[3:])
+            yield from ((name, (reply, to)) for name in names.split(", "))
+
+    states = [node.states[0] for node in drawing.nodes]
+    for position, (state, node) in enumerate(zip(states, drawing.nodes, strict=True)):
+        own = dict(entries(node.lines, state))
+        for edge in drawing.edges:
+            if edge.source == position:
+                own |= entries(edge.lines, state, states[edge.target])
+        legend = dict(entries(drawing.otherwise, state))
+        for symbol in inputs:
+            found = own.get(symbol) or own.get("otherwise") or own.get("any input")
+            if found := found or legend.get(symbol) or legend.get("otherwise"):
+                yield state, symbol, *found
+
+
+def texts_in(picture):
+    found = ElementTree.fromstring(picture).iter("{http://www.w3.org/2000/svg}text")
+    return [text.text.replace("\xa0", " ").strip() for text in found if text.text]
+
+
+@pytest.mark.parametrize("options", [{}, {"fold": False}, {"hide_sinks": True}])
+def test_a_folded_drawing_says_exactly_what_the_model_does(options):
+    for model in [mail(), mail(12), *map(protocol, range(60))]:
+        drawing = sketch(model, **options)
+        drawn = {node.states[0] for node in drawing.nodes}
+        assert options == {"hide_sinks": True} or len(drawn) == len(model.states)
+        expected = [transition for transition in model.transitions() if transition.source in drawn]
+        assert list(as_read(drawing, model.inputs)) == expected
+
+
+def test_refusals_are_folded_and_the_main_path_is_marked():
+    drawing = sketch(mail(12))
+    assert list(map(str, drawing.otherwise)) == [
+        "HELO, MAIL, RCPT, DATA / 503 ↺",
+        "QUIT / 221 → s3",
+    ]
+    assert len(drawing.edges) == len(drawing.nodes)
+    main = [str(edge.lines[0]) for edge in drawing.edges if edge.mark is Mark.MAIN]
+    assert main == ["HELO / 250", "MAIL / 250", "RCPT / 250", "DATA / 354", "DOT / 250"]
+
+
+def test_sinks_are_hidden_only_on_request():
+    model = DFA.from_transitions(
+        [(q, a, 1 if a == "a" and q < 2 else 2) for q in range(3) for a in "ab"], 0, [1]
+    )
+    assert len(sketch(model).nodes) == 3
+    drawing = sketch(model, hide_sinks=True)
+    assert [(e.source, str(e.lines[0]), e.target) for e in drawing.edges] == [
+        (0, "a", 1),
+        (1, "a", 1),
+    ]
+    assert "s2" in drawing.notes[0]
+
+
+def test_an_nfa_with_states_that_no_run_reaches_is_drawn():
+    model = NFA.from_tables("a", [[[]], [[2]], [[1]]], [0], [1], keep_unreachable=True)
+    assert len(sketch(model).edges) == 2
+
+
+def test_symbols_stay_text_in_svg_and_mermaid(capfd):
+    model = Mealy.from_transitions([(n, s, "ok", n + 1) for n, s in enumerate(MARKUP)], 0)
+    assert set(MARKUP) <= set(texts_in(svg.write(model)))
+    labels = re.findall(r'-->\|"([\w #;/]*)"\|', mermaid.write(model))
+    assert [html.unescape(label.replace("#", "&#")) for label in labels] == [
+        f"{s} / ok" for s in MARKUP
+    ]
+    assert capfd.readouterr() == ("", "")
+
+
+def test_pictures_need_no_system_graphviz(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    model = mail().with_provenance(Provenance("lstar", 0, "time-limit", partial=True))
+    model.save(tmp_path / "m.png")
+    assert (tmp_path / "m.png").read_bytes().startswith(b"\x89PNG")
+    assert {"s15", "354", "Partial model: learning was cut short."} <= set(
+        texts_in(model._repr_svg_())
+    )
+
+
+def test_a_model_too_large_to_draw_gives_its_table():
+    model = Mealy.from_transitions([(q, "a", "x", q + 1) for q in range(MAX_DRAWN_STATES)], 0)
+    assert {"A picture holds at most 1,000 states.", "s7: a", "→ s8"} <= set(
+        texts_in(svg.write(model))
+    )
+    assert "s7#58; a / x → s8" in mermaid.write(model)
+    assert model._repr_svg_() is None
+
+
+def test_a_layout_that_takes_too_long_gives_the_table(monkeypatch):
+    render = layout.render
+    monkeypatch.setattr(
+        layout, "render", lambda drawing, to: render(drawing, to, 0.001 if drawing.edges else None)
+    )
+    assert {"The picture could not be laid out in 0.001 s.", "s0: DOT"} <= set(
+        texts_in(svg.write(mail()))
+    )
+
+
+def test_marks_colour_a_drawing_of_any_origin():
+    nodes = Node("old", initial=True), Node("new", mark=Mark.ADDED)
+    drawing = Drawing(nodes, (Edge(1, 0, (Line("go", "ok"),), mark=Mark.REMOVED),))
+    assert mermaid.flowchart(drawing).splitlines()[3:] == [
+        '  n1 -.->|"go / ok"| n0',
+        '  start0((" ")) --> n0',
+        "  style n1 stroke:#15803d,fill:#dcfce7,color:#1a1f29",
+        "  linkStyle 0 stroke:#c02626,stroke-width:3px",
+    ]
+    assert 'class="node added"' in svg.element(drawing)
