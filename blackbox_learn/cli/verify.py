@@ -2,14 +2,16 @@
 
 import json
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import click
 
-from blackbox_learn import formats
 from blackbox_learn.cli import inert, options
+from blackbox_learn.cli.reading import reading_options
 from blackbox_learn.config import adapter_path, load_adapter
 from blackbox_learn.errors import UsageError
+from blackbox_learn.models import Model
 from blackbox_learn.verifying import load_rules, rules_of, verify
 
 
@@ -36,8 +38,10 @@ from blackbox_learn.verifying import load_rules, rules_of, verify
 )
 @options.address
 @options.as_json
+@reading_options
 def command(
     model: Path,
+    load: Callable[[Path], Model],
     formulas: tuple[str, ...],
     sources: tuple[str, ...],
     on: str | None,
@@ -62,6 +66,6 @@ def command(
         rules = rules_of(system, on)
     if not (formulas or rules):
         raise UsageError("There is nothing to verify. Give --ltl FORMULA or --rules FILE.")
-    verification = verify(formats.load(model), formulas, rules, on=system)
+    verification = verify(load(model), formulas, rules, on=system)
     click.echo(json.dumps(verification.to_data()) if as_json else inert(str(verification)))
     sys.exit(verification.exit_status)

@@ -13,10 +13,11 @@ from blackbox_learn.formats.legend import as_machine
 from blackbox_learn.learning import alphabet_for
 from blackbox_learn.models import MISSING, Machine, Model
 from blackbox_learn.oracles.membership import MembershipOracle
-from blackbox_learn.traces import UNKNOWN, Alphabet, Letters, Trace, show, show_word
+from blackbox_learn.traces import UNKNOWN, Alphabet, Trace, Word, show, show_word
 from blackbox_learn.verifying.outcome import Outcome, Replay, Status, Verification
 from blackbox_learn.verifying.rule_files import load_rules
 from blackbox_learn.verifying.rules import Rule
+from blackbox_learn.verifying.search import Violation
 from blackbox_learn.verifying.spin import Spin
 from blackbox_learn.verifying.steps import Watcher
 from blackbox_learn.verifying.temporal import Product, check_formula
@@ -46,11 +47,11 @@ def verify(
     if not all(isinstance(formula, str) for formula in formulas):
         raise UsageError("ltl takes formulas as text. Pass rules as rules=RULES.")
     machine = as_machine(model)
-    outcomes = [
-        _check_rule(model, machine, rule) for rule in as_rules(() if rules is None else rules)
-    ]
+    known = getattr(on, "output_names", ())
+    listed = as_rules(() if rules is None else rules)
+    outcomes = [_check_rule(model, machine, rule, known) for rule in listed]
     if formulas:
-        outcomes += _check_formulas(model, machine, formulas, getattr(on, "output_names", ()))
+        outcomes += _check_formulas(model, machine, formulas, known)
     return Verification(tuple(outcomes if on is None else _replayed(outcomes, machine, on)))
 
 
@@ -76,48 +77,42 @@ def naming(noun: str, culprit: object) -> Iterator[None]:
         raise type(error)(f"In the {noun} {str(culprit)[:200]!r}: {error}") from None
 
 
-def _check_rule(model: Model, machine: Machine, rule: Rule) -> Outcome:
-    watcher = Watcher(machine, rule.known_outputs)
+def _check_rule(model: Model, machine: Machine, rule: Rule, known: Word) -> Outcome:
+    watcher = Watcher(machine, (*rule.known_outputs, *known))
     with naming("rule", rule):
         witness = rule.witness(watcher)
-    outcome = _outcome(str(rule), model, watcher, witness)
+    outcome = _outcome(str(rule), model, watcher, None if witness is None else Violation(witness))
     if witness is None or rule.shown_by_one_run:
         return outcome
-    status = Status.UNDECIDED if model.partial else Status.FAILS
-    return replace(
-        outcome, status=status, notes=("From here, no inputs bring it about.", *outcome.notes)
-    )
+    notes = ("From here, no inputs bring it about.", *outcome.notes)
+    return replace(outcome, status=Status.UNDECIDED if model.partial else Status.FAILS, notes=notes)
 
 
 def _check_formulas(
-    model: Model, machine: Machine, formulas: list[str], known_outputs: Iterable[str]
+    model: Model, machine: Machine, formulas: list[str], known: Word
 ) -> Iterator[Outcome]:
+    # A fault in any formula is reported before Spin starts on the first.
     products = []
     for formula in formulas:
         with naming("formula", formula):
-            products.append(Product(formula, Watcher(machine, known_outputs)))
+            products.append(Product(formula, Watcher(machine, known)))
     spin = Spin()
     for formula, product in zip(formulas, products, strict=True):
         with naming("formula", formula):
             violation = check_formula(product, spin)
-        yield _outcome(
-            " ".join(formula.splitlines()).strip(), model, product.watcher, *violation or [None]
-        )
+        name = " ".join(map(str.strip, formula.strip().splitlines()))
+        yield _outcome(name, model, product.watcher, violation)
 
 
-def _outcome(
-    name: str, model: Model, watcher: Watcher, stem: Letters | None, loop: Letters = ()
-) -> Outcome:
+def _outcome(name: str, model: Model, watcher: Watcher, violation: Violation | None) -> Outcome:
     machine = watcher.machine
-    notes = [*watcher.notes, *([_CUT_SHORT] if model.partial else [])]
-    if stem is not None:
-        trace = machine.trace(machine.inputs.decode(stem + loop))
-        return Outcome(name, Status.FAILS, trace, machine.inputs.decode(loop), tuple(notes))
+    notes = (*watcher.notes, *([_CUT_SHORT] if model.partial else []))
+    if violation:
+        stem, loop = map(machine.inputs.decode, violation)
+        return Outcome(name, Status.FAILS, machine.trace(stem + loop), loop, notes)
     if gap := _gap(machine):
-        notes.append(f"Nothing in the model breaks it, but the model has no output for: {gap}.")
-    return Outcome(
-        name, Status.UNDECIDED if gap or model.partial else Status.HOLDS, notes=tuple(notes)
-    )
+        notes += (f"Nothing in the model breaks it, but the model has no output for: {gap}.",)
+    return Outcome(name, Status.UNDECIDED if gap or model.partial else Status.HOLDS, notes=notes)
 
 
 def _gap(machine: Machine) -> str:
