@@ -188,7 +188,7 @@ def test_a_symbol_that_cannot_be_kept_is_refused_and_the_old_file_stays(tmp_path
         ('"dfa"', '"dfaa"', "Did you mean 'dfa'"),
         ('"states"', '"sates"', "unknown field `sates`"),
         ('[0, "a", 1]', '[0, "a"]', r"transitions\[0\]"),
-        ('[0, "a", 1]', '[0, "a", 9]', "state 9 is missing"),
+        ('[0, "a", 1]', '[0, "a", 9]', "State 9 is not listed"),
         ('[0, "a", 1]', '[0, "c", 1]', "'c' is not in the alphabet"),
         ('[0, "a", 1]', '[0, "b", 1]', "two transitions"),
         ('[0, "a", 1]', '[0, {"py": "os"}, 1]', "is no symbol"),

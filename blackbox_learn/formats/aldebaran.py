@@ -79,19 +79,17 @@ def read(text: str, hints: Hints) -> Model:
     labels = [label for label, mark in found.items() if not mark]
     kind = hints.kind or _kind_shown(labels, marks)
     if kind is Mealy:
-        pairs = split_labels([(source, label) for source, label, _ in edges], hints.split)
+        pairs = split_labels(edges, labels, hints.split)
         symbols = {label: tuple(map(_symbol, pair)) for label, pair in pairs.items()}
-        transitions = [(source, *symbols[label], target) for source, label, target in edges]
         greeting = marks.get("greeting", {}).get(initial[0])
-        return assemble(Mealy, transitions, initial, {}, greeting=greeting)
-    inputs = {label: _symbol(label) for label in labels}
-    transitions = [(source, inputs[label], target) for source, label, target in edges]
+        return assemble(Mealy, edges, symbols, initial, {}, greeting=greeting)
+    inputs = {label: (_symbol(label),) for label in labels}
     if kind is Moore:
-        return assemble(Moore, transitions, initial, marks.get("output", {}))
+        return assemble(Moore, edges, inputs, initial, marks.get("output", {}))
     if "initial" in marks and start not in initial and all(start not in e[::2] for e in edges):
         del states[start]  # it only stood for the NFA's several initial states
     accepting = {state: state not in marks.get("rejecting", ()) for state in states}
-    return assemble(kind or acceptor_kind(edges, initial), transitions, initial, accepting)
+    return assemble(kind or acceptor_kind(edges, initial), edges, inputs, initial, accepting)
 
 
 def _kind_shown(labels: list[str], marks: dict[str, dict[str, Symbol]]) -> type[Model] | None:

@@ -1,14 +1,21 @@
 """From what a reader found to a model, and from a model to the rows that a writer needs."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from itertools import chain
+from operator import itemgetter
+from typing import Any, Final, NamedTuple, TypeVar
 
-from blackbox_learn.errors import UsageError
-from blackbox_learn.models import DFA, MISSING, NFA, Machine, Mealy, Model, Moore
+from blackbox_learn.errors import LimitError, UsageError
+from blackbox_learn.models import DFA, MISSING, NFA, Machine, Model
 from blackbox_learn.models.base import alphabet_of
-from blackbox_learn.traces import Symbol
+from blackbox_learn.traces import Codebook, Symbol, Word, symbol_key
+
+MAX_CELLS: Final = 20_000_000
 
 Text = TypeVar("Text")
+# The source, a key that stands for the label, and the target.
+Edge = tuple[Hashable, Hashable, Hashable]
 
 
 class Hints(NamedTuple):
@@ -21,49 +28,73 @@ class Hints(NamedTuple):
 
 def assemble(
     kind: type[Model],
-    transitions: Sequence[Sequence[Any]],
+    edges: Sequence[Edge],
+    meanings: Mapping[Any, Word],
     initial: Sequence[Hashable],
     labels: Mapping[Any, Symbol],
     inputs: Iterable[Symbol] | None = None,
     greeting: Symbol = None,
 ) -> Model:
-    """Transitions are (source, input, target), with the output third in a Mealy machine."""
-    edges: Any = transitions
-    if kind is NFA:
-        return _nfa(edges, initial, labels, inputs)
-    if len(initial) != 1:
-        raise UsageError(
-            f"There are {len(initial)} initial states, and a {kind.__name__} machine has one."
-        )
-    if kind is DFA:
-        accepting = [state for state, label in labels.items() if label]
-        return DFA.from_transitions(edges, initial[0], accepting, inputs=inputs)
-    if kind is Moore:
-        return Moore.from_transitions(edges, initial[0], labels, inputs=inputs)
-    return Mealy.from_transitions(edges, initial[0], greeting=greeting, inputs=inputs)
+    """`meanings` has the input of each edge's key, and in a Mealy machine its output too.
 
-
-def _nfa(
-    edges: Sequence[tuple[Hashable, Symbol, Hashable]],
-    initial: Sequence[Hashable],
-    labels: Mapping[Hashable, Symbol],
-    inputs: Iterable[Symbol] | None,
-) -> NFA:
-    """Every labelled state is kept, reachable or not, and ties are numbered in their order."""
-    alphabet = alphabet_of(inputs, (edge[1] for edge in edges))
-    numbers = {state: number for number, state in enumerate(labels)}
-    next: list[list[list[int]]] = [[[] for _ in alphabet] for _ in labels]
-    for source, symbol, target in edges:
-        next[numbers[source]][alphabet.position(symbol)].append(numbers[target])
+    A file repeats a few keys many times, so symbols are looked at once a key, not once an edge.
+    `labels` has the output of each state, or whether it accepts.
+    """
+    alphabet = alphabet_of(inputs, (meaning[0] for meaning in meanings.values()))
+    letters = {key: alphabet.position(meaning[0]) for key, meaning in meanings.items()}
+    states = chain(labels, initial, map(itemgetter(0), edges), map(itemgetter(2), edges))
+    numbers = {state: number for number, state in enumerate(dict.fromkeys(states))}
+    if kind.state_outputs and len(numbers) > len(labels):
+        lacking = "is not listed among the states" if kind.acceptor else "has no output"
+        raise UsageError(f"State {list(numbers)[len(labels)]!r} {lacking}. Add it.")
+    if len(numbers) * len(alphabet) > MAX_CELLS:
+        raise LimitError(f"States times inputs come to more than the limit of {MAX_CELLS:,}.")
     starts = [numbers[state] for state in initial]
-    accepting = [numbers[state] for state, label in labels.items() if label]
-    return NFA.from_tables(alphabet, next, starts, accepting, keep_unreachable=True)
+
+    if not issubclass(kind, Machine):
+        targets = defaultdict(list)
+        for source, key, target in edges:
+            targets[source, letters[key]].append(numbers[target])
+        choices = [[targets.get((q, a), ()) for a in range(len(alphabet))] for q in numbers]
+        accepting = [numbers[state] for state, label in labels.items() if label]
+        return NFA.from_tables(alphabet, choices, starts, accepting, keep_unreachable=True)
+
+    if len(starts) != 1:
+        raise UsageError(f"There are {len(starts)} initial states. Keep one.")
+    book = Codebook()
+    of_states = book.codes(list(labels.values())) if kind.state_outputs else []
+    of_keys = {key: book.code(meaning[-1]) for key, meaning in meanings.items()}
+    next, output = ([[MISSING] * len(alphabet) for _ in numbers] for _ in range(2))
+    for source, key, target in edges:
+        state, letter, to = numbers[source], letters[key], numbers[target]
+        code = of_states[to] if of_states else of_keys[key]
+        row = next[state]
+        if row[letter] != MISSING and (row[letter], output[state][letter]) != (to, code):
+            raise UsageError(
+                f"State {source!r} has two transitions for the input {alphabet[letter]!r}, so "
+                f"this is no {kind.kind} model. Remove one."
+            )
+        row[letter], output[state][letter] = to, code
+    greeting = labels[initial[0]] if kind.state_outputs else greeting
+    return kind.from_tables(
+        alphabet, book.symbols, next, output, greeting=greeting, initial=starts[0]
+    )
 
 
-def acceptor_kind(transitions: Sequence[Sequence[Any]], initial: Sequence[Hashable]) -> type[Model]:
-    """DFA, unless the transitions or the initial states leave a choice."""
-    targets: dict[tuple[Hashable, Symbol], Hashable] = {}
-    deterministic = all(targets.setdefault((s, a), t) == t for s, a, t in transitions)
+def keyed(transitions: Iterable[Sequence[Any]]) -> tuple[list[Edge], dict[Hashable, Word]]:
+    """Edges and meanings, from transitions that have their symbols between source and target."""
+    edges, meanings = [], {}
+    for source, *symbols, target in transitions:
+        key = tuple(map(symbol_key, symbols))
+        meanings[key] = tuple(symbols)
+        edges.append((source, key, target))
+    return edges, meanings
+
+
+def acceptor_kind(edges: Sequence[Edge], initial: Sequence[Hashable]) -> type[Model]:
+    """DFA, unless the edges or the initial states leave a choice."""
+    targets: dict[tuple[Hashable, Hashable], Hashable] = {}
+    deterministic = all(targets.setdefault((s, key), t) == t for s, key, t in edges)
     return DFA if deterministic and len(initial) == 1 else NFA
 
 

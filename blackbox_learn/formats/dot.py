@@ -13,7 +13,7 @@ from blackbox_learn.formats import native
 from blackbox_learn.formats.assembly import Hints, assemble, written_transitions
 from blackbox_learn.formats.symbols import from_word_or_json, parse_json, word_or_json
 from blackbox_learn.models import Model
-from blackbox_learn.traces import Symbol, show
+from blackbox_learn.traces import Symbol, Word, show
 
 if TYPE_CHECKING:
     import pydot
@@ -122,14 +122,13 @@ def _read_own(graph: "Graph", marked: list[str], hints: Hints) -> Model:
     about = graph.attributes
     kind = native.kind_declared(about.get("kind"), parse_json(about[_MARKER]), hints)
     names = ("input",) if kind.state_outputs else ("input", "output")
-    symbols: dict[int, tuple[Symbol, ...]] = {}
-    transitions = []
+    meanings: dict[int, Word] = {}
     for source, target, attributes in graph.edges:
-        if (middle := symbols.get(id(attributes))) is None:
+        if id(attributes) not in meanings:
             place = f"the edge {source} -> {target}"
-            middle = symbols[id(attributes)] = tuple(_symbol(attributes, n, place) for n in names)
-            _check_label(attributes, middle, place)
-        transitions.append((source, *middle, target))
+            meanings[id(attributes)] = tuple(_symbol(attributes, name, place) for name in names)
+            _check_label(attributes, meanings[id(attributes)], place)
+    edges = [(source, id(attributes), target) for source, target, attributes in graph.edges]
     labels: dict[str, Symbol] = {}
     for state, attributes in graph.nodes.items() if kind.state_outputs else ():
         accepting = attributes.get("shape") == "doublecircle"
@@ -140,14 +139,14 @@ def _read_own(graph: "Graph", marked: list[str], hints: Hints) -> Model:
     if not isinstance(inputs, tuple):
         raise FileError("the graph's inputs are no list. Restore the file.")
     greeting = _symbol(about, "greeting", "the graph") if "greeting" in about else None
-    model = assemble(kind, transitions, marked, labels, inputs, greeting)
+    model = assemble(kind, edges, meanings, marked, labels, inputs, greeting)
     if "learned" not in about:
         return model
     how = native.read_learned(about["learned"], about.get("counterexamples", "[]"))
     return model.with_provenance(how)
 
 
-def _check_label(attributes: "Attributes", symbols: tuple[Symbol, ...], place: str) -> None:
+def _check_label(attributes: "Attributes", symbols: Word, place: str) -> None:
     """Someone who edits only the label must not get the old model back without a word."""
     if "label" in attributes and attributes["label"] != _label(*symbols):
         raise FileError(

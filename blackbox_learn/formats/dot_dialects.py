@@ -5,17 +5,19 @@ Every symbol is read as a string. What a file leaves open is an error that names
 
 import re
 from html import unescape
+from operator import itemgetter
 
 from blackbox_learn.errors import FileError
 from blackbox_learn.formats.assembly import Hints, acceptor_kind, assemble
 from blackbox_learn.formats.dot_syntax import Attributes, Graph, Html
-from blackbox_learn.formats.labels import evident_starts, named_states, split_labels
+from blackbox_learn.formats.labels import Pairs, evident_starts, named_states, split_labels
 from blackbox_learn.models import DFA, NFA, Mealy, Model, Moore
 
 _TAG = re.compile(r"<[^<>]*>")
 _HTML_BREAK = re.compile(r"<br\b[^<>]*>|<td\b[^<>]*>\s*/\s*</td>", re.IGNORECASE)
 _ESCAPE = re.compile(r"\\([\\nlr])")
 _ENTITY = re.compile(r"&#?\w+;")
+_NOT_PLAIN = re.compile(r"[\\&\n]|^\s*$")
 _UNSEEN_SHAPES = ("none", "point", "plain", "plaintext")
 
 
@@ -24,7 +26,8 @@ def interpret(graph: Graph, hints: Hints) -> Model:
     if not graph.nodes:
         raise FileError("the graph has no states. Name a file that holds a model.")
     edges, replies = _labelled_edges(graph)
-    kind = hints.kind or _kind_shown(graph, edges, replies)
+    labels = list(dict.fromkeys(map(itemgetter(1), edges)))
+    kind = hints.kind or _kind_shown(graph, labels, replies)
     initial = named_states(hints.initial, graph.nodes) or marked or _highlighted(graph, kind)
     initial = initial or evident_starts(graph.nodes, [(s, t) for s, _, t in edges])
     if len(initial) > 1 and (hints.kind is DFA or not kind.acceptor):
@@ -32,22 +35,24 @@ def interpret(graph: Graph, hints: Hints) -> Model:
             f"both {initial[0]!r} and {initial[1]!r} look initial. Settle it with --initial STATE."
         )
     if kind is Mealy:
-        uses = [(source, label) for source, label, _ in edges if label not in replies]
-        pairs = {**split_labels(uses, hints.split), **replies}
-        return assemble(Mealy, [(s, *pairs[label], t) for s, label, t in edges], initial, {})
+        pairs = split_labels(edges, [x for x in labels if x not in replies], hints.split) | replies
+        return assemble(Mealy, edges, {label: pairs[label] for label in labels}, initial, {})
     if kind is Moore:
         outputs = {name: _output(node) for name, node in graph.nodes.items()}
         known = {name: output for name, output in outputs.items() if output is not None}
-        return assemble(Moore, edges, initial, known)
-    edges = _without_lists(edges)
+        return assemble(Moore, edges, {label: (label,) for label in labels}, initial, known)
+    lists = _lists_among(labels)
+    if lists:
+        edges = [(s, input, t) for s, label, t in edges for input in lists.get(label, (label,))]
+    inputs = {label: (label,) for label in labels if label not in lists}
     accepting = {name: _is_doubled(node) for name, node in graph.nodes.items()}
-    return assemble(hints.kind or acceptor_kind(edges, initial), edges, initial, accepting)
+    return assemble(hints.kind or acceptor_kind(edges, initial), edges, inputs, initial, accepting)
 
 
 def start_arrows(graph: Graph) -> list[str]:
     """Remove the unseen nodes that only point at initial states, and give those states."""
     markers = {name for name, node in graph.nodes.items() if _is_unseen(name, node)}
-    markers -= {target for _, target, _ in graph.edges}
+    markers.difference_update(map(itemgetter(1), graph.edges))
     # A node drawn as bare text may be a real state, and then its edges have labels.
     arrows = [edge for edge in graph.edges if edge[0] in markers]
     markers -= {s for s, _, edge in arrows if edge.get("label") and not s.startswith("__start")}
@@ -75,9 +80,9 @@ def _highlighted(graph: Graph, kind: type[Model]) -> list[str]:
     return found if len(found) == 1 else []
 
 
-def _labelled_edges(graph: Graph) -> tuple[list[tuple[str, str, str]], dict[str, tuple[str, str]]]:
+def _labelled_edges(graph: Graph) -> tuple[list[tuple[str, str, str]], Pairs]:
     """An edge for each transition, and the input and output of labels whose markup parts them."""
-    replies: dict[str, tuple[str, str]] = {}
+    replies: Pairs = {}
     read: dict[int, list[str]] = {}
     edges = []
     for source, target, attributes in graph.edges:
@@ -93,7 +98,7 @@ def _labelled_edges(graph: Graph) -> tuple[list[tuple[str, str, str]], dict[str,
     return edges, replies
 
 
-def _transitions_in(label: str, replies: dict[str, tuple[str, str]]) -> list[str]:
+def _transitions_in(label: str, replies: Pairs) -> list[str]:
     lines = _lines(label)
     if not isinstance(label, Html) or len(lines) != 2 or "/" in lines[0]:
         return lines
@@ -104,6 +109,8 @@ def _transitions_in(label: str, replies: dict[str, tuple[str, str]]) -> list[str
 
 def _lines(label: str) -> list[str]:
     """The lines of text that Graphviz would draw."""
+    if type(label) is str and not _NOT_PLAIN.search(label):
+        return [label.strip()]
     if isinstance(label, Html):
         lines = [_TAG.sub("", line) for line in _HTML_BREAK.split(label)]
     else:
@@ -122,11 +129,8 @@ def _output(node: Attributes) -> str | None:
     return output.strip() if found else None
 
 
-def _kind_shown(
-    graph: Graph, edges: list[tuple[str, str, str]], replies: dict[str, tuple[str, str]]
-) -> type[Model]:
+def _kind_shown(graph: Graph, labels: list[str], replies: Pairs) -> type[Model]:
     """NFA stands for either acceptor."""
-    labels = list(dict.fromkeys([label for _, label, _ in edges]))
     bare = [label for label in labels if "/" not in label and label not in replies]
     signs: dict[type[Model], str] = {}
     if labels and not bare:
@@ -146,9 +150,8 @@ def _kind_shown(
     )
 
 
-def _without_lists(edges: list[tuple[str, str, str]]) -> list[tuple[str, str, str]]:
+def _lists_among(labels: list[str]) -> dict[str, list[str]]:
     """A label 'a, b' is two edges, where a and b are both labels in their own right."""
-    labels = {label for _, label, _ in edges}
+    known = set(labels)
     parts = {label: [part.strip() for part in label.split(",")] for label in labels if "," in label}
-    lists = {label: inputs for label, inputs in parts.items() if labels.issuperset(inputs)}
-    return [(s, input, t) for s, label, t in edges for input in lists.get(label, (label,))]
+    return {label: inputs for label, inputs in parts.items() if known.issuperset(inputs)}

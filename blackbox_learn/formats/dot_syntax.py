@@ -6,7 +6,7 @@ does not say whether a label was quoted or HTML. A reader of models needs all th
 
 import re
 from dataclasses import dataclass, field
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Final, NoReturn
 
 from blackbox_learn.errors import FileError, LimitError
@@ -14,18 +14,23 @@ from blackbox_learn.errors import FileError, LimitError
 MAX_SUBGRAPH_DEPTH: Final = 50
 MAX_EDGES: Final = 10_000_000
 
-_GAP = r"(?:\s++|//[^\n]*+|\#[^\n]*+|/\*.*?\*/)*+"
+_COMMENT = r"//[^\n]*+|\#[^\n]*+|/\*.*?\*/"
+_GAP = rf"\s*+(?:(?:{_COMMENT})\s*+)*+"
 _QUOTED = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _HTML = r"<(?:[^<>]++|<(?:[^<>]++|<[^<>]*+>)*+>)*+>"
-_LETTER = r"A-Za-z_\x80-\U0010ffff"
-_BARE = rf"[{_LETTER}0-9.]++|-[0-9.]++"
-_ID = rf"{_BARE}|{_QUOTED}(?:{_GAP}\+{_GAP}{_QUOTED})*+|{_HTML}"
+_BARE = r"[^\x00-\-/:-@\[-^`{-\x7f]++"  # letters, digits, "_", "." and all beyond ASCII
+_ID = rf"{_BARE}|-[0-9.]++|{_QUOTED}(?:{_GAP}\+{_GAP}{_QUOTED})*+|{_HTML}"
 # A whole list of attributes is one token, so a list that recurs is taken apart only once.
-_LIST = rf'\[(?:[^\]\["<#/]++|{_QUOTED}|{_HTML}|//[^\n]*+|\#[^\n]*+|/\*.*?\*/)*+\]'
-# What is no token swallows the rest of the text, so that no scan is ever repeated.
-_TOKEN = re.compile(rf"{_GAP}({_ID}|->|{_LIST}|--|[{{}};,=:]|.++|\Z)", re.DOTALL)
-_ATTRIBUTE = re.compile(rf"{_GAP}(?:({_ID}){_GAP}={_GAP}({_ID}){_GAP}[,;]?|\]\Z)", re.DOTALL)
-_WHOLE_ID = re.compile(_ID, re.DOTALL)
+_LIST = rf'\[[^\]\["<#/]*+(?:(?:{_QUOTED}|{_HTML}|{_COMMENT})[^\]\["<#/]*+)*+\]'
+_TOKEN = re.compile(rf"{_GAP}(({_ID})|->|{_LIST}|[{{}};,=:]|[^\n]*+)", re.DOTALL)
+_EQUALS = re.compile(rf"{_GAP}=", re.DOTALL)
+_ATTRIBUTE = re.compile(rf"{_GAP}(?:({_ID}){_GAP}={_GAP}({_ID}){_GAP}[,;]?|(.*))", re.DOTALL)
+_ONLY_A_LABEL = re.compile(r'\[label="([^"\\]*+)"\]')
+_NAME = r'(\w++|"[^"\\]*+")'
+# It also matches the empty string, which is where a run of such statements ends.
+_PLAIN_STATEMENT = re.compile(
+    rf'{_NAME} *+(?:-> *+{_NAME} *+)?+({_LIST})\s*+(?:;\s*+|(?=[\w"}}]))|', re.DOTALL | re.ASCII
+)
 _PIECE = re.compile(rf"{_GAP}\+?{_GAP}({_QUOTED})", re.DOTALL)
 _ESCAPE = re.compile(r'\\(?:(")|\n)|(\\\\)')
 _KEYWORDS = {"digraph", "edge", "graph", "node", "strict", "subgraph"}
@@ -61,20 +66,20 @@ def _value(token: str) -> str:
 class _Parser:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.tokens: list[str] = [*_TOKEN.findall(text), "", ""]
-        self.at = 0
         self.graph = Graph()
+        # What each spelling of a node and each list of attributes stands for.
         self.names: dict[str, str] = {}
         self.lists: dict[str, Attributes] = {}
+        self._look(0)
 
     def whole(self) -> Graph:
         strict = self._takes("strict")
         if not self._takes("digraph"):
             self._fail("'digraph'")
-        if self.tokens[self.at] != "{":
+        if self.token != "{":
             self._identifier()
         self._block({}, {}, 0)
-        if self.tokens[self.at]:
+        if self.token:
             self._fail("the end of the file, which holds one graph")
         if strict:
             merged: dict[tuple[str, str], Attributes] = {}
@@ -89,50 +94,55 @@ class _Parser:
             raise LimitError(f"Subgraphs are nested deeper than the limit of {MAX_SUBGRAPH_DEPTH}.")
         if not self._takes("{"):
             self._fail("'{'")
-        tokens, edges, names, lists = self.tokens, self.graph.edges, self.names, self.lists
-        named: dict[str, None] = {}
-        while (token := tokens[self.at]) != "}":
-            if token == ";":
-                self.at += 1
-            elif (
-                # Nearly every statement is one edge between known nodes, with known attributes.
-                tokens[self.at + 1] == "->"
-                and not depth
-                and not of_edges
-                and token in names
-                and tokens[self.at + 2] in names
-                and tokens[self.at + 3] in lists
-                and tokens[self.at + 4][:1] != "["
-            ):
-                edges.append((names[token], names[tokens[self.at + 2]], lists[tokens[self.at + 3]]))
-                self.at += 5 if tokens[self.at + 4] == ";" else 4
-            elif self._takes("node"):
+        named: list[str] = []
+        while True:
+            if not depth:
+                self._plain_statements(of_nodes, of_edges)
+            if self._takes("}"):
+                return list(dict.fromkeys(named))
+            if self._takes("node"):
                 of_nodes = of_nodes | self._attributes()
             elif self._takes("edge"):
                 of_edges = of_edges | self._attributes()
-            elif self._takes("graph") or tokens[self.at + 1] == "=":
-                setting = self._attributes() if token.lower() == "graph" else self._setting()
+            elif (keyword := self._takes("graph")) or _EQUALS.match(self.text, self.end):
+                setting = self._attributes() if keyword else self._setting()
                 self.graph.attributes.update({} if depth else setting)
-            else:
-                named.update(dict.fromkeys(self._chain(of_nodes, of_edges, depth)))
-        self.at += 1
-        return list(named)
+            elif not self._takes(";"):
+                named += self._chain(of_nodes, of_edges, depth)
+
+    def _plain_statements(self, of_nodes: Attributes, of_edges: Attributes) -> None:
+        """A short cut: nearly every statement is one node or one edge, with one list."""
+        names, lists, nodes, edges = self.names, self.lists, self.graph.nodes, self.graph.edges
+        for statement in _PLAIN_STATEMENT.finditer(self.text, self.start):
+            source, target, listed = statement.groups()
+            if listed not in lists and not (listed and self._understands(listed)):
+                break
+            if source not in names or target not in names:
+                if source.lower() in _KEYWORDS or (target and target.lower() in _KEYWORDS):
+                    break
+                name = self._name(source, of_nodes)
+                if not target:
+                    nodes[name].update(lists[listed])
+                    continue
+                self._name(target, of_nodes)
+            attributes = of_edges | lists[listed] if of_edges else lists[listed]
+            edges.append((names[source], names[target], attributes))
+        self._look(statement.start())
 
     def _setting(self) -> Attributes:
         name = self._identifier()
-        self.at += 1
+        self._takes("=")
         return {name: self._identifier()}
 
     def _chain(self, of_nodes: Attributes, of_edges: Attributes, depth: int) -> list[str]:
         ends = [self._end(of_nodes, of_edges, depth)]
-        while self.tokens[self.at] == "->":
-            self.at += 1
+        while self._takes("->"):
             ends.append(self._end(of_nodes, of_edges, depth))
         attributes = self._attributes()
         if len(ends) == 1:
             for name in ends[0]:
                 self.graph.nodes[name].update(attributes)
-        attributes = of_edges | attributes if of_edges else attributes
+        attributes = of_edges | attributes
         for sources, targets in pairwise(ends):
             if len(self.graph.edges) + len(sources) * len(targets) > MAX_EDGES:
                 raise LimitError(f"The graph has more than the limit of {MAX_EDGES:,} edges.")
@@ -140,65 +150,72 @@ class _Parser:
         return [name for end in ends for name in end]
 
     def _end(self, of_nodes: Attributes, of_edges: Attributes, depth: int) -> list[str]:
-        if self.tokens[self.at] not in self.names:
-            if self._takes("subgraph") and self.tokens[self.at] != "{":
-                self._identifier()
-            if self.tokens[self.at] == "{":
-                return self._block(of_nodes, of_edges, depth + 1)
+        if self._takes("subgraph") and self.token != "{":
+            self._identifier()
+        if self.token == "{":
+            return self._block(of_nodes, of_edges, depth + 1)
         listed = [self._node(of_nodes)]
-        while self.tokens[self.at] == ",":
-            self.at += 1
+        while self._takes(","):
             listed.append(self._node(of_nodes))
         return listed
 
     def _node(self, defaults: Attributes) -> str:
-        token = self.tokens[self.at]
-        if token in self.names:
-            self.at += 1
-        else:
-            self.names[token] = str(self._identifier())
-            self.graph.nodes.setdefault(self.names[token], dict(defaults))
-        while self.tokens[self.at] == ":":  # a port only says where an arrow touches the node
-            self.at += 1
+        spelling = self.token
+        self._identifier()
+        while self._takes(":"):  # a port only says where an arrow touches the node
             self._identifier()
-        return self.names[token]
+        return self._name(spelling, defaults)
+
+    def _name(self, spelling: str, defaults: Attributes) -> str:
+        if spelling not in self.names:
+            self.names[spelling] = name = str(_value(spelling))
+            self.graph.nodes.setdefault(name, dict(defaults))
+        return self.names[spelling]
 
     def _attributes(self) -> Attributes:
         found: Attributes = {}
-        while (token := self.tokens[self.at])[:1] == "[":
-            if token not in self.lists:
-                self.lists[token] = self._list(token)
-            found = found | self.lists[token] if found else self.lists[token]
-            self.at += 1
+        while self.token[:1] == "[":
+            if self.token not in self.lists and not self._understands(self.token):
+                self._fail('attributes such as [name="value"], with every quote and bracket closed')
+            found.update(self.lists[self.token])
+            self._look(self.end)
         return found
 
-    def _list(self, token: str) -> Attributes:
+    def _understands(self, listed: str) -> bool:
+        if only := _ONLY_A_LABEL.fullmatch(listed):
+            self.lists[listed] = {"label": only[1]}
+            return True
         attributes: Attributes = {}
-        position = 1
-        while (match := _ATTRIBUTE.match(token, position)) and match[1]:
-            attributes[_value(match[1])] = _value(match[2])
-            position = match.end()
-        if not match:
-            self._fail('attributes such as [name="value"], with every quote and bracket closed')
-        return attributes
+        for name, value, rest in _ATTRIBUTE.findall(listed, 1):
+            if name:
+                attributes[_value(name)] = _value(value)
+            elif rest == "]":
+                self.lists[listed] = attributes
+        return listed in self.lists
 
     def _identifier(self) -> str:
-        token = self.tokens[self.at]
-        if not _WHOLE_ID.fullmatch(token) or token.lower() in _KEYWORDS:
+        token = self.token
+        if not self.is_identifier or token.lower() in _KEYWORDS:
             self._fail("a name")
-        self.at += 1
+        self._look(self.end)
         return _value(token)
 
     def _takes(self, word: str) -> bool:
-        taken = self.tokens[self.at].lower() == word
-        self.at += taken
+        if taken := self.token.lower() == word:
+            self._look(self.end)
         return taken
 
+    def _look(self, position: int) -> None:
+        """Make the first token from there the current one."""
+        match = _TOKEN.match(self.text, position)
+        assert match, "the pattern matches anything"
+        self.token, self.is_identifier = match[1], bool(match[2])
+        self.start, self.end = match.span(1)
+
     def _fail(self, expected: str) -> NoReturn:
-        token = self.tokens[self.at]
-        if not token:
+        if not self.token:
             line = self.text.rstrip().count("\n") + 1
             raise FileError(f"line {line}: the graph is cut short. Restore the file.")
-        place = next(islice(_TOKEN.finditer(self.text), self.at, None)).start(1)
-        line, found = self.text.count("\n", 0, place) + 1, token.partition("\n")[0][:40]
+        line = self.text.count("\n", 0, self.start) + 1
+        found = self.token.partition("\n")[0][:40]
         raise FileError(f"line {line}: expected {expected}, but found {found!r}. Mend the line.")

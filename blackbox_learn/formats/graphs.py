@@ -5,9 +5,8 @@ from typing import Any
 import networkx
 
 from blackbox_learn.errors import UsageError
-from blackbox_learn.formats.assembly import acceptor_kind, assemble
+from blackbox_learn.formats.assembly import acceptor_kind, assemble, keyed
 from blackbox_learn.models import Mealy, Model, Moore, kind_named
-from blackbox_learn.traces import symbol_key
 
 
 def to_networkx(model: Model) -> "networkx.MultiDiGraph[int]":
@@ -41,16 +40,17 @@ def from_networkx(graph: "networkx.DiGraph[Any]", kind_name: str | None) -> Mode
     kind_name = kind_name or about.get("kind")
     kind = kind_named(kind_name) if kind_name else _kind_shown(graph, initial)
     needed = ("input",) if kind.state_outputs else ("input", "output")
-    transitions = [
+    edges, meanings = keyed(
         (source, *(_attribute(source, target, data, name) for name in needed), target)
         for source, target, data in graph.edges(data=True)
-    ]
+    )
     nodes = graph.nodes(data=True)
     if kind.acceptor:
         labels = {state: bool(data.get("accepting")) for state, data in nodes}
     else:
         labels = {state: data["output"] for state, data in nodes if "output" in data}
-    model = assemble(kind, transitions, initial, labels, about.get("inputs"), about.get("greeting"))
+    inputs, greeting = about.get("inputs"), about.get("greeting")
+    model = assemble(kind, edges, meanings, initial, labels, inputs, greeting)
     # A graph is there to be changed, so of how the model was learned only a warning carries over.
     provenance = about.get("provenance")
     return model.with_provenance(provenance) if provenance and provenance.partial else model
@@ -73,5 +73,5 @@ def _kind_shown(graph: "networkx.DiGraph[Any]", initial: list[Any]) -> type[Mode
             "The graph shows no kind of model. Give the edges an 'output', or the nodes an "
             "'output' or 'accepting', or pass kind=."
         )
-    keyed = [(s, symbol_key(_attribute(s, t, data, "input")), t) for s, t, data in edges]
-    return acceptor_kind(keyed, initial)
+    inputs = [(s, _attribute(s, t, data, "input"), t) for s, t, data in edges]
+    return acceptor_kind(keyed(inputs)[0], initial)

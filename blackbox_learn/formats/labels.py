@@ -1,15 +1,16 @@
 """What other tools leave to convention: where a label's input ends, and which state is initial."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from blackbox_learn.errors import FileError, suggest
 
-Pairs = Mapping[str, tuple[str, str]]
+Pairs = dict[str, tuple[str, str]]
 
 
-def split_labels(uses: Sequence[tuple[str, str]], split: str | None) -> Pairs:
-    """The input and the output in each label, given every (source, label) of a Mealy machine."""
-    labels = list(dict.fromkeys([label for _, label in uses]))
+def split_labels(
+    edges: Iterable[tuple[str, str, str]], labels: Sequence[str], split: str | None
+) -> Pairs:
+    """The input and the output in each of the labels on a Mealy machine's edges."""
     for label in labels:
         if "/" not in label:
             raise FileError(
@@ -17,11 +18,11 @@ def split_labels(uses: Sequence[tuple[str, str]], split: str | None) -> Pairs:
                 "another --kind."
             )
     first = {label: _parts(label, last=False) for label in labels}
-    last = {label: _parts(label, last=True) for label in labels}
+    last = first | {label: _parts(label, last=True) for label in labels if label.count("/") > 1}
     if split or first == last:
         return last if split == "last" else first
     certain = {first[label][0] for label in labels if first[label] == last[label]}
-    distinct = set(uses)
+    distinct = {(source, label) for source, label, _ in edges if label in first}
     possible = [p for p in (first, last) if len(_slots(distinct, p)) == len(distinct)]
     likely = [pairs for pairs in possible if _is_borne_out(distinct, pairs, certain)]
     for readings in (possible, likely):

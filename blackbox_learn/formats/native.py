@@ -8,7 +8,7 @@ from typing import Any, Final, Generic, TypeVar
 import msgspec
 
 from blackbox_learn.errors import FileError
-from blackbox_learn.formats.assembly import Hints, assemble, written_transitions
+from blackbox_learn.formats.assembly import Edge, Hints, assemble, keyed, written_transitions
 from blackbox_learn.formats.symbols import parse_json, symbol_from_json, symbol_text
 from blackbox_learn.models import NFA, Model, Provenance, kind_named
 
@@ -88,16 +88,19 @@ def read(text: str, hints: Hints) -> Model:
             "Name a file that learn or save() wrote."
         )
     kind = kind_declared(data.get("kind"), data.get("version"), hints)
-    row = tuple[State, Any, State] if kind.state_outputs else tuple[State, Any, Any, State]
-    file = _checked(data, _File[row, bool if kind.acceptor else Any])  # type: ignore[valid-type, misc]
-    transitions = file.transitions
-    if any(type(t[1]) is not str or type(t[-2]) is not str for t in transitions):
-        transitions = [(t[0], *map(symbol_from_json, t[1:-1]), t[-1]) for t in transitions]
+    shape = tuple[State, Any, State] if kind.state_outputs else tuple[State, Any, Any, State]
+    file = _checked(data, _File[shape, bool if kind.acceptor else Any])  # type: ignore[valid-type, misc]
+    rows = file.transitions
+    if all(type(row[1]) is str and type(row[-2]) is str for row in rows):
+        edges: list[Edge] = [(row[0], row[1:-1], row[-1]) for row in rows]
+        meanings: dict[Any, Any] = {key: key for _, key, _ in edges}
+    else:
+        edges, meanings = keyed((r[0], *map(symbol_from_json, r[1:-1]), r[-1]) for r in rows)
     labels = {state: symbol_from_json(label) for state, label in file.states}
     _check_states(file, labels if kind.state_outputs else None)
     inputs = map(symbol_from_json, file.inputs)
     greeting = symbol_from_json(file.greeting)
-    model = assemble(kind, transitions, file.initial, labels, inputs, greeting)
+    model = assemble(kind, edges, meanings, file.initial, labels, inputs, greeting)
     if file.learned is None:
         return model
     return model.with_provenance(_provenance(file.learned, file.counterexamples))
@@ -141,6 +144,3 @@ def _check_states(file: _File[Any, Any], labels: dict[State, Any] | None) -> Non
         return
     if len(labels) != len(file.states):
         raise FileError('"states" lists a state twice. List each once.')
-    for state in (*file.initial, *(t[end] for t in file.transitions for end in (0, -1))):
-        if state not in labels:
-            raise FileError(f'state {state!r} is missing from "states". Add it with its label.')
