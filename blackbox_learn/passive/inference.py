@@ -1,14 +1,16 @@
 """`infer`: checks the samples and hands them to an algorithm."""
 
 import time
+import unicodedata
 from collections.abc import Iterable
 from typing import Any, Final
 
 from blackbox_learn.errors import LimitError, UsageError, suggest
-from blackbox_learn.events import Listener, Progress, ignore
+from blackbox_learn.events import Listener, Notice, Progress, ignore
 from blackbox_learn.models import NFA, Machine, Model, kind_named
 from blackbox_learn.oracles.budget import require_positive
-from blackbox_learn.passive import merging, oil
+from blackbox_learn.passive import oil
+from blackbox_learn.passive.merging import EDSM, RPNI
 from blackbox_learn.passive.prefix_tree import Clash, PrefixTree
 from blackbox_learn.passive.samples import Examples
 from blackbox_learn.traces import UNKNOWN, Symbol, show
@@ -17,6 +19,10 @@ ALGORITHMS: Final = ("edsm", "rpni", "oil")
 MAX_STATES: Final = 5_000
 RUNS: Final = 10
 
+# How many blue nodes EDSM compares. In traces every prefix is evidence, and a light node soon finds
+# plenty for a wrong merge, such as into a state of error replies, before its own state is red.
+_WINDOW_FOR_WORDS = 16
+_WINDOW_FOR_TRACES = 4
 _SECONDS_BETWEEN_REPORTS = 0.1
 
 
@@ -46,22 +52,24 @@ def infer(
     except Clash as clash:
         raise examples.conflict(alphabet.decode(clash.word)) from None
     _require_contrast(examples, model_kind, tree.outputs.symbols)
+    if len(tree.outputs.symbols) > max(max_states, MAX_STATES):
+        raise _too_many("distinct outputs", max(max_states, MAX_STATES))
+    for symbols in (alphabet.symbols, tree.outputs.symbols):
+        _warn_of_lookalikes(symbols, on_event)
     next_report = 0.0
 
     def report(states: int, done: float) -> None:
         nonlocal next_report
         if states > max_states:
-            raise LimitError(
-                f"The samples need more than the limit of {max_states:,} states. Look for wrong "
-                "labels, and for counters or times in the outputs, or raise max_states."
-            )
+            raise _too_many("states", max_states)
         if (now := time.monotonic()) >= next_report:
             next_report = now + _SECONDS_BETWEEN_REPORTS
             on_event(Progress("merging", states, 0, 0, done))
 
     if issubclass(model_kind, Machine):
-        strategy = merging.rpni if algorithm == "rpni" else merging.edsm
-        return tree.machine(model_kind, merging.merge_all(tree.nodes, strategy, report))
+        window = _WINDOW_FOR_TRACES if examples.has_traces() else _WINDOW_FOR_WORDS
+        loop = RPNI(tree.nodes) if algorithm == "rpni" else EDSM(tree.nodes, window)
+        return tree.machine(model_kind, loop.run(report))
     labels = {
         word[:length]: label
         for word, outputs in encoded
@@ -86,6 +94,25 @@ def plan(examples: Examples, algorithm: str | None, kind: str | None) -> tuple[s
             "for dfa, moore and mealy."
         )
     return name, model_kind
+
+
+def _warn_of_lookalikes(symbols: Iterable[Symbol], listener: Listener) -> None:
+    """Symbols are kept exactly as given, so a slip of typing would silently add one."""
+    spellings: dict[str, str] = {}
+    for symbol in symbols:
+        if isinstance(symbol, str) and len(symbol) > 1:
+            plain = " ".join(unicodedata.normalize("NFKC", symbol).casefold().split()).rstrip(".")
+            if (other := spellings.setdefault(plain, symbol)) != symbol:
+                advice = "count as different symbols. If they are one, spell them alike."
+                return listener(Notice(f"{other!a} and {symbol!a} {advice}"))
+    return None
+
+
+def _too_many(things: str, limit: int) -> LimitError:
+    return LimitError(
+        f"The model would pass the limit of {limit:,} {things}. Look for wrong labels, and for "
+        "counters or times in the outputs, or raise max_states (--max-states)."
+    )
 
 
 def _require_contrast(examples: Examples, kind: type[Model], outputs: list[Symbol]) -> None:

@@ -8,20 +8,25 @@ Invariant: the automaton agrees with every example. Red nodes are its states so 
 follows a red one and is not red is blue, and is the root of a tree.
 
 Departures: a merge is tried in place and undone. Merging only adds constraints, so a pair that
-failed is never tried again. A node's weight is the number of recorded outputs below it. Among blue
-nodes of one depth RPNI takes the heaviest, not the first in the alphabet, as a wrong merge is then
-likelier to be noticed. EDSM goes from heavy to light and stops at a blue node that is too light to
-beat the best merge so far, so such a node becomes red only in its turn.
+failed is never tried again. A node's weight is the number of recorded outputs below it, and a wrong
+merge of a heavy node is likelier to be noticed. So among blue nodes of one depth RPNI takes the
+heaviest, not the first in the alphabet, and EDSM compares the merges of the heaviest few only.
 """
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from bisect import bisect_left, insort
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from blackbox_learn.passive.prefix_tree import Node
 from blackbox_learn.traces import Letters
 
 # The transitions and outputs that a merge added, as (node, key).
 Additions = list[tuple[int, int]]
+Rank = tuple[int, int, Letters]
+
+_RANK = attrgetter("rank")
 
 
 @dataclass(slots=True, eq=False)
@@ -29,24 +34,45 @@ class Blue:
     node: int
     parent: int
     word: Letters
+    rank: Rank
     # The evidence for each red node that could take it after so many merges and reds.
     options: dict[int, int] = field(default_factory=dict)
     merges_seen: int = 0
     reds_seen: int = 0
 
 
-class Fringe:
+class MergeLoop(ABC):
     def __init__(self, nodes: list[Node]) -> None:
         self.nodes = nodes
-        self.weights = weights = [0] * len(nodes)
-        for number in reversed(range(len(nodes))):
-            for entry in nodes[number].values():
-                weights[number] += weights[entry] if entry > 0 else 1
         self.reds: list[int] = []
-        self.blues: dict[int, Blue] = {}
+        # In order of rank.
+        self.queue: list[Blue] = []
+        self.weights = [0] * len(nodes)
+        self._blues: dict[int, Blue] = {}
         self._access: dict[int, Letters] = {}
         self._merges = 0
+
+    @abstractmethod
+    def rank(self, weight: int, word: Letters) -> Rank: ...
+
+    @abstractmethod
+    def choose(self) -> tuple[Blue, int | None]:
+        """A blue node, and the red one to merge it into, or None to make it red."""
+
+    def run(self, report: Callable[[int, float], None]) -> list[int]:
+        """Merge the prefix tree in place, and return the nodes that are left as states."""
+        self._weigh(reversed(range(len(self.nodes))))
         self._make_red(0, ())
+        folded = 0
+        while self.queue:
+            blue, red = self.choose()
+            self._dequeue(self._blues.pop(blue.node))
+            if red is None:
+                self._make_red(blue.node, blue.word)
+            else:
+                folded += self._merge(red, blue)
+            report(len(self.reds), (folded + len(self.reds)) / len(self.nodes))
+        return self.reds
 
     def evidence(self, red: int, blue: Blue) -> int | None:
         """How many outputs a merge would match, or None if two would clash. Changes nothing."""
@@ -71,25 +97,22 @@ class Fringe:
                 blue.options[red] = matched
         return blue.options
 
-    def merge(self, red: int, blue: Blue) -> int:
+    def _merge(self, red: int, blue: Blue) -> int:
         """Make the merge, and return how many nodes it folded away."""
         self.nodes[blue.parent][blue.word[-1]] = red
-        del self.blues[blue.node]
         pairs = [(red, blue.node)]
         added: Additions = []
         self._fold(pairs, added)
-        weights = self.weights
-        for kept, folded in pairs:
-            weights[kept] += weights[folded]
+        self._weigh(kept for kept, _ in reversed(pairs) if kept not in self._access)
+        for node in {kept for kept, _ in pairs} & self._blues.keys():
+            self._dequeue(heavier := self._blues[node])
+            heavier.rank = self.rank(self.weights[node], heavier.word)
+            insort(self.queue, heavier, key=_RANK)
         for node, key in added:
             if key >= 0 and node in self._access:
                 self._make_blue(node, key)
         self._merges += 1
         return len(pairs)
-
-    def promote(self, blue: Blue) -> None:
-        del self.blues[blue.node]
-        self._make_red(blue.node, blue.word)
 
     def _fold(self, pairs: list[tuple[int, int]], added: Additions) -> int | None:
         # Breadth-first, because short words are the likeliest to be labelled and so to clash.
@@ -108,6 +131,14 @@ class Fringe:
                     return None
         return matched
 
+    def _weigh(self, children_first: Iterable[int]) -> None:
+        nodes, weights = self.nodes, self.weights
+        for node in children_first:
+            weight = 0
+            for entry in nodes[node].values():
+                weight += weights[entry] if entry >= 0 else 1
+            weights[node] = weight
+
     def _make_red(self, node: int, word: Letters) -> None:
         self.reds.append(node)
         self._access[node] = word
@@ -116,52 +147,43 @@ class Fringe:
                 self._make_blue(node, key)
 
     def _make_blue(self, parent: int, letter: int) -> None:
-        node = self.nodes[parent][letter]
-        self.blues[node] = Blue(node, parent, (*self._access[parent], letter))
+        node, word = self.nodes[parent][letter], (*self._access[parent], letter)
+        blue = self._blues[node] = Blue(node, parent, word, self.rank(self.weights[node], word))
+        insort(self.queue, blue, key=_RANK)
+
+    def _dequeue(self, blue: Blue) -> None:
+        del self.queue[bisect_left(self.queue, blue.rank, key=_RANK)]
 
 
-# The blue node to deal with next, and the red one to merge it into, or None to make it red.
-Choice = tuple[Blue, int | None]
-Strategy = Callable[[Fringe], Choice]
+class RPNI(MergeLoop):
+    """Merges a shallowest blue node into the first red one that can take it."""
+
+    def rank(self, weight: int, word: Letters) -> Rank:
+        return len(word), -weight, word
+
+    def choose(self) -> tuple[Blue, int | None]:
+        blue = self.queue[0]
+        return blue, next((r for r in self.reds if self.evidence(r, blue) is not None), None)
 
 
-def rpni(fringe: Fringe) -> Choice:
-    """The heaviest of the shallowest blue nodes, and the first red one that can take it."""
-    weights = fringe.weights
-    blue = min(fringe.blues.values(), key=lambda b: (len(b.word), -weights[b.node], b.word))
-    return blue, next((red for red in fringe.reds if fringe.evidence(red, blue) is not None), None)
+class EDSM(MergeLoop):
+    """Makes the merge that matches the most outputs, unless a blue node can merge nowhere."""
 
+    def __init__(self, nodes: list[Node], window: int) -> None:
+        super().__init__(nodes)
+        self.window = window
 
-def edsm(fringe: Fringe) -> Choice:
-    """A blue node that no red one can take, or else the merge that matches the most outputs."""
-    weights = fringe.weights
-    blues = sorted(fringe.blues.values(), key=lambda b: (-weights[b.node], len(b.word), b.word))
-    best: Choice = blues[0], None
-    most = -1
-    for blue in blues:
-        if weights[blue.node] <= most:
-            break
-        evidence = fringe.options(blue)
-        if not evidence:
-            return blue, None
-        red = max(evidence, key=evidence.__getitem__)
-        if evidence[red] > most:
-            best, most = (blue, red), evidence[red]
-    return best
+    def rank(self, weight: int, word: Letters) -> Rank:
+        return -weight, len(word), word
 
-
-def merge_all(
-    nodes: list[Node], choose: Strategy, report: Callable[[int, float], None]
-) -> list[int]:
-    """Merge the prefix tree in place, and return the nodes that are left as states."""
-    fringe = Fringe(nodes)
-    settled = 1
-    while fringe.blues:
-        blue, red = choose(fringe)
-        if red is None:
-            fringe.promote(blue)
-            settled += 1
-        else:
-            settled += fringe.merge(red, blue)
-        report(len(fringe.reds), settled / len(nodes))
-    return fringe.reds
+    def choose(self) -> tuple[Blue, int | None]:
+        best, most = (self.queue[0], 0), -1
+        for blue in self.queue[: self.window]:
+            if self.weights[blue.node] <= most:
+                break
+            if not (evidence := self.options(blue)):
+                return blue, None
+            red = max(evidence, key=evidence.__getitem__)
+            if evidence[red] > most:
+                best, most = (blue, red), evidence[red]
+        return best

@@ -6,8 +6,9 @@ Invariant: after each block the automaton accepts every positive word so far and
 and no two of its states can be merged. Merging only adds behaviour, so a pair that failed once
 stays unmergeable, and one pass over each block's new states is enough.
 
-Departure: the paper leaves open how a sample is cut into blocks. `smallest_of_runs` gives all
-negative words first, so that nothing restarts, then one positive word at a time, shortest first.
+The paper leaves the blocks and the order of merges open. `smallest_of_runs` gives all negative
+words first, so that nothing restarts, and then one positive word at a time, shortest first. As it
+knows the positive words to come, it offers each state first to the partner that most would cross.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -18,7 +19,7 @@ from typing import Any, Final
 
 from blackbox_learn.errors import LimitError, UsageError
 from blackbox_learn.models import NFA
-from blackbox_learn.passive.quotient import Negatives, Quotient
+from blackbox_learn.passive.quotient import Guide, Quotient
 from blackbox_learn.passive.samples import natural
 from blackbox_learn.traces import Alphabet, Codebook, Letters, Symbol, show_word
 
@@ -48,7 +49,7 @@ class OIL:
         self._labels: dict[Letters, bool] = {}
         self._blocks: list[Block] = []
         self._highest = 0
-        self._quotient = Quotient(Negatives([]))
+        self._quotient = Quotient(Guide([]))
         self._behind = False  # the quotient has not been told of some negative words
 
     @property
@@ -86,13 +87,13 @@ class OIL:
         if all(map(self._quotient.accepts, positives)):
             return Case.CONSISTENT
         if self._behind:
-            self._quotient.avoid(self._negatives())
+            self._quotient.follow(self._negatives())
             self._behind = False
         self.merges = absorb(self._quotient, block)
         return Case.EXTENDED
 
-    def _negatives(self) -> Negatives:
-        return Negatives([word for word, label in self._labels.items() if not label])
+    def _negatives(self) -> Guide:
+        return Guide([word for word, label in self._labels.items() if not label])
 
     def _encode(self, words: Iterable[Iterable[Symbol]]) -> list[Letters]:
         if isinstance(words, str):
@@ -149,7 +150,8 @@ def absorb(quotient: Quotient, block: Block) -> list[tuple[int, int]]:
         quotient.add_word(word, states)
     merges = []
     for state in sorted(chain.from_iterable(new.values())):
-        kept = next((earlier for earlier in survivors if quotient.merge(earlier, state)), None)
+        partners = quotient.partners(state, survivors)
+        kept = next((earlier for earlier in partners if quotient.merge(earlier, state)), None)
         if kept is None:
             survivors.append(state)
         else:
@@ -180,11 +182,11 @@ def smallest_of_runs(
     """The NFA with the fewest states, and then transitions, that any of the runs ends with."""
     require_short(labels)
     positives = sorted((word for word in labels if labels[word]), key=lambda w: (len(w), w))
-    negatives = Negatives([word for word in labels if not labels[word]])
+    guide = Guide([word for word in labels if not labels[word]], positives)
     random = Random(seed)
     models = []
     for run in range(runs):
-        quotient, first = Quotient(negatives), 1
+        quotient, first = Quotient(guide), 1
         for done, word in enumerate(positives):
             if not quotient.accepts(word):
                 absorb(quotient, shuffled([word], first, random))

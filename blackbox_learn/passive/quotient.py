@@ -1,8 +1,8 @@
 """An NFA whose states can be merged for as long as it accepts no negative word.
 
-Each place in a negative word (before a letter, or at the end) is one bit of an int. A state holds
-the places that a run from an initial state reaches it at, and those from which a run from it can
-end in an accepting state. Invariant: no state has a place in both, so no negative word is accepted.
+Each place in a word (before a letter, or at the end) is one bit of an int. A state holds the places
+at which a run from an initial state reaches it, and those from which a run from it can end in an
+accepting state. Invariant: no state has a negative word's place in both, so none is accepted.
 Most merges fail on those sets as they stand. The rest are followed to a fixpoint, since a run can
 cross the merged state several times.
 """
@@ -32,10 +32,12 @@ def _bits(places: Iterable[int], size: int) -> int:
     return int.from_bytes(bits, "little")
 
 
-class Negatives:
-    """The places at which the words start and end, and those before each letter."""
+class Guide:
+    """Words as places: negative ones forbid merges, and positive ones are evidence for them."""
 
-    def __init__(self, words: Sequence[Letters]) -> None:
+    def __init__(self, negative: Sequence[Letters], positive: Sequence[Letters] = ()) -> None:
+        self.negative = (1 << sum(len(word) + 1 for word in negative)) - 1
+        words = [*negative, *positive]
         *starts, self.size = accumulate((len(word) + 1 for word in words), initial=0)
         places: defaultdict[int, list[int]] = defaultdict(list)
         for start, word in zip(starts, words, strict=True):
@@ -47,25 +49,25 @@ class Negatives:
 
 
 class Quotient:
-    def __init__(self, negatives: Negatives) -> None:
+    def __init__(self, guide: Guide) -> None:
         self.initial: set[int] = set()
         self.accepting: set[int] = set()
         self.successors: Arcs = {}
         self.predecessors: Arcs = {}
-        self.avoid(negatives)
+        self.follow(guide)
 
-    def avoid(self, negatives: Negatives) -> None:
-        """Keep clear of these words from now on. None of them may be accepted."""
-        self._negatives = negatives
+    def follow(self, guide: Guide) -> None:
+        """Go by these words from now on. No negative one may be accepted yet."""
+        self._guide = guide
         self._reached = dict.fromkeys(self.successors, 0)
         self._finishing = dict.fromkeys(self.successors, 0)
         self._enter(self.initial, self.accepting)
 
     def add_word(self, word: Letters, states: Sequence[int]) -> None:
         """Add a path of new states that accepts the word, which may not be a negative one."""
-        if (len(self.successors) + len(states)) * self._negatives.size > MAX_BITS:
+        if (len(self.successors) + len(states)) * self._guide.size > MAX_BITS:
             raise LimitError(
-                f"OIL's states times the letters of the negative words pass the limit of "
+                f"OIL's states times the letters of the words pass the limit of "
                 f"{MAX_BITS:,}. Use fewer words or smaller blocks, or the algorithm edsm."
             )
         for state in states:
@@ -84,11 +86,21 @@ class Quotient:
             states = {target for state in states for target in successors[state].get(letter, ())}
         return not states.isdisjoint(self.accepting)
 
+    def partners(self, state: int, others: Iterable[int]) -> list[int]:
+        """Those that may be able to take the state: first where most positive words would cross."""
+        reached, finishing, negative = self._reached, self._finishing, self._guide.negative
+        into, out_of = reached[state], finishing[state]
+        negative_into, negative_out_of = into & negative, out_of & negative
+        evidence = {
+            other: (reached[other] & out_of | into & finishing[other]).bit_count()
+            for other in others
+            if not (reached[other] & negative_out_of or negative_into & finishing[other])
+        }
+        return sorted(evidence, key=evidence.__getitem__, reverse=True)
+
     def merge(self, kept: int, dropped: int) -> bool:
         """Merge the two states, unless a negative word would then be accepted."""
         reached, finishing = self._reached, self._finishing
-        if reached[kept] & finishing[dropped] or reached[dropped] & finishing[kept]:
-            return False
         twins = {kept: dropped, dropped: kept}
         grown = self._spread({kept: reached[dropped], dropped: reached[kept]}, True, twins)
         if grown is None:
@@ -111,7 +123,7 @@ class Quotient:
         return NFA.from_tables(inputs, next, initial, accepting)
 
     def _enter(self, initial: Iterable[int], accepting: Iterable[int]) -> None:
-        starts, ends = self._negatives.starts, self._negatives.ends
+        starts, ends = self._guide.starts, self._guide.ends
         self._reached |= self._spread(dict.fromkeys(initial, starts), True, {}) or {}
         self._finishing |= self._spread(dict.fromkeys(accepting, ends), False, {}) or {}
 
@@ -120,7 +132,7 @@ class Quotient:
         own, opposite, arcs = self._reached, self._finishing, self.successors
         if not forward:
             own, opposite, arcs = opposite, own, self.predecessors
-        before = self._negatives.before
+        before, negative = self._guide.before, self._guide.negative
         grown: Places = {}
         while gains:
             passed_on: Places = {}
@@ -129,7 +141,7 @@ class Quotient:
                 if (now := held | places) == held:
                     continue
                 new = now ^ held
-                if forward and new & opposite[state]:
+                if forward and opposite[state] & negative & new:
                     return None
                 grown[state] = now
                 if state in twins:

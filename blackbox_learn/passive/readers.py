@@ -20,6 +20,7 @@ from blackbox_learn.traces import UNKNOWN, Trace
 MAX_NESTING: Final = 32
 _DELIMITERS: Final = ",;\t|"
 _MOST_LINES_ABOVE_THE_HEADER: Final = 50
+_ONE_A_LINE: Final = "Write one whole sample on each line (jq -c '.[]' makes that of an array)."
 
 
 def read_samples(
@@ -40,8 +41,9 @@ def read_samples(
         raise FileError(f"{path} holds no samples. Give a file with one sample a line.")
     samples = SampleFile(str(path))
     first = lines[0][1]
-    table = Path(path).suffix.lower() in (".csv", ".tsv")
-    if first[0] in "{[" and not table:
+    suffix = Path(path).suffix.lower()
+    table = suffix in (".csv", ".tsv")
+    if suffix in (".jsonl", ".ndjson") or (first[0] in "{[" and not table):
         RecordReader(samples, separator).read(list(_json_records(samples, lines)))
     elif re.fullmatch(r"\d{1,18}\s+\d+", first) and not table:
         _read_abbadingo(samples, lines)
@@ -105,9 +107,7 @@ def _json_records(samples: SampleFile, lines: list[tuple[int, str]]) -> Iterator
         try:
             value = msgspec.json.decode(line)
         except msgspec.DecodeError as error:
-            raise refusal(
-                samples, number, f"{error}. Write one whole sample on each line, as JSON."
-            ) from None
+            raise refusal(samples, number, f"{error}. {_ONE_A_LINE}") from None
         except RecursionError:
             raise _too_deep(samples, number) from None
         _require_shallow(samples, number, value)
@@ -115,7 +115,7 @@ def _json_records(samples: SampleFile, lines: list[tuple[int, str]]) -> Iterator
             value = {"word": value[0], "label": value[1]}
         fields = fields_of(samples, number, list(value)) if isinstance(value, dict) else None
         if not fields:
-            raise refusal(samples, number, f"this is no sample. Write an object with {LAYOUTS}.")
+            raise refusal(samples, number, f"this is no object with {LAYOUTS}. {_ONE_A_LINE}")
         values = list(value.values())
         yield number, {name: values[position] for name, position in fields.items()}
 
@@ -136,9 +136,13 @@ def _too_deep(samples: SampleFile, number: int) -> LimitError:
     )
 
 
-def _rows(samples: SampleFile, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(
+    samples: SampleFile, text: str, delimiter: str, strict: bool = False
+) -> Iterator[tuple[int, list[str]]]:
     """The rows that hold anything, each with its first line."""
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(
+        io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict
+    )
     number = 1
     try:
         for row in reader:
@@ -147,7 +151,7 @@ def _rows(samples: SampleFile, text: str, delimiter: str) -> Iterator[tuple[int,
             number = reader.line_num + 1
     except csv.Error as error:
         raise refusal(
-            samples, number, f"{error}. Look for an open quote; give longer words as JSON Lines."
+            samples, number, f"{error}. Check the quotes, and give very long words as JSON Lines."
         ) from None
 
 
@@ -175,7 +179,7 @@ def _table_records(samples: SampleFile, text: str) -> Iterator[Record]:
         names.pop()
     # What stands above the header is no part of the table, and may hold a lone quote.
     body = "\n" * header_line + "".join(text.split("\n", header_line)[header_line:])
-    for number, cells in _rows(samples, body, delimiter):
+    for number, cells in _rows(samples, body, delimiter, strict=True):
         if cells[: len(names)] == names or (cells[0].startswith("#") and not any(cells[1:])):
             continue
         if any(cells[len(names) :]) or len(cells) <= max(fields.values()):
@@ -185,8 +189,8 @@ def _table_records(samples: SampleFile, text: str) -> Iterator[Record]:
                 f"it has {len(cells)} cells where the table has {len(names)} columns. Complete or "
                 f"remove the row, and put quotes around a cell that holds {delimiter!r}.",
             )
-        record = {name: cells[position] for name, position in fields.items()}
+        record: dict[str, Any] = {name: cells[position] for name, position in fields.items()}
         for name in record.keys() & {"label", "output", "greeting"}:
             if record[name] == "?" or (name == "greeting" and not record[name]):
-                record[name] = UNKNOWN  # type: ignore[assignment]
+                record[name] = UNKNOWN
         yield number, record

@@ -54,6 +54,8 @@ class RecordReader:
     def __init__(self, samples: SampleFile, separator: str | None) -> None:
         self._samples = samples
         self._separator = separator
+        # The outputs of whole traces start with a greeting. The first trace decides.
+        self._greeted: bool | None = None
         # The inputs, outputs and lines so far of each trace that comes a step at a time.
         self._runs: dict[Hashable, tuple[list[Symbol], list[Symbol], list[int]]] = {}
 
@@ -85,11 +87,21 @@ class RecordReader:
                     self._samples,
                     line,
                     f"{mark[0]!r} in the word {text!r:.80} may part symbols or belong to one. Give "
-                    f"the separator: {mark[0]!r}, ' ' for spaces, or '' for single characters.",
+                    f"--separator: {mark[0]!r}, ' ' for spaces, or '' for single characters.",
                 )
         if not texts:
             return None
-        return " " if any(len(text.split()) > 1 for _, text in texts) else ""
+        spaced = [(line, text) for line, text in texts if len(text.split()) > 1]
+        symbols = {symbol for _, text in spaced for symbol in text.split()}
+        solid = {text for _, text in texts if len(text.split()) == 1} - symbols
+        if spaced and len(solid) > len(spaced) + 1:
+            raise refusal(
+                self._samples,
+                spaced[0][0],
+                f"the word {spaced[0][1]!r:.80} has a space, but most have none. Remove it, or "
+                "give --separator: ' ' for spaces, or '' for single characters.",
+            )
+        return " " if spaced else ""
 
     def _symbols(self, line: int, value: Any) -> Word:
         if isinstance(value, list):
@@ -111,15 +123,17 @@ class RecordReader:
 
     def _whole_trace(self, line: int, record: dict[str, Any]) -> None:
         inputs, outputs = (self._symbols(line, record[field]) for field in ("inputs", "outputs"))
-        if len(outputs) == len(inputs):
-            outputs = (frozen(record.get("greeting", UNKNOWN)), *outputs)
-        if len(outputs) != len(inputs) + 1:
+        if self._greeted is None:
+            self._greeted = len(outputs) > len(inputs)
+        if len(outputs) != len(inputs) + self._greeted:
             raise refusal(
                 self._samples,
                 line,
                 f"it has {len(inputs)} inputs but {len(outputs)} outputs. Give one output for "
-                "each input.",
+                "each input, with a greeting before them in every trace or in none.",
             )
+        if not self._greeted:
+            outputs = (frozen(record.get("greeting", UNKNOWN)), *outputs)
         self._samples.add(Trace(inputs, outputs), [line])
 
     def _step(self, line: int, record: dict[str, Any]) -> None:

@@ -67,7 +67,7 @@ class Examples:
                 word, outputs = sample.inputs, tuple(sample.outputs)
             else:
                 try:
-                    word, label = [] if type(sample) is str else sample
+                    word, label = iter(()) if type(sample) is str else sample
                     word = tuple(word)
                 except (TypeError, ValueError):
                     raise UsageError(
@@ -88,21 +88,28 @@ class Examples:
             )
         return UNKNOWN, *outputs
 
+    def has_traces(self) -> bool:
+        """Whether an output was recorded before the end of some word."""
+        longer = (outputs[:-1] for outputs in self.outputs if len(outputs) > 1)
+        return any(output is not UNKNOWN for output in chain.from_iterable(longer))
+
     def natural_kind(self) -> type[Model]:
         """A DFA for words that are accepted or not, Moore for other labels, Mealy for traces."""
-        if _types(self.outputs) == {bool}:
+        if _types(self.outputs) == {bool} and all(o[0] is not UNKNOWN for o in self.outputs):
             return DFA
-        if any(output is not UNKNOWN for outputs in self.outputs for output in outputs[:-1]):
+        if self.has_traces():
             return Mealy
         labels = [outputs[-1] for outputs in self.outputs]
         others = [n for n, o in enumerate(labels) if verdict(o) is None and o is not UNKNOWN]
         if not others:
             return DFA
-        # Digits are as likely to number classes, but a third word beside yes and no may be a slip.
-        if {verdict(label) for label in labels if not str(label)[:1].isdigit()} >= {True, False}:
+        # In a file, a third label beside yes and no may be a slip, a gap or a row of totals.
+        distinct = {str(label) for label in labels if label is not UNKNOWN}
+        classes = distinct == set(map(str, range(len(distinct))))
+        if self._file and not classes and set(map(verdict, distinct)) >= {True, False}:
             raise self.error(
                 f"The label {show(labels[others[0]])} in {self.place(others[0])} stands among "
-                "labels that accept or reject. Correct it, or ask for the kind moore."
+                "labels that accept or reject. Correct it, or ask for the kind moore (--kind)."
             )
         return Moore
 

@@ -1,0 +1,11 @@
+"""Learn a cash machine from a log of its sessions, without running it. The log is made up."""
+
+from pathlib import Path
+
+import blackbox_learn as bl
+
+sessions = bl.read_samples(Path(__file__).with_name("cash_machine_log.csv"))
+model = bl.infer(sessions)
+
+print(f"{len(sessions)} sessions give {len(model.states)} states.")
+print(model.trace(["card", "bad pin", "bad pin", "good pin", "withdraw"]))
