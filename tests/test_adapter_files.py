@@ -205,7 +205,7 @@ def test_what_init_writes_works_as_it_says(cli, template):
     suggested = cli("init", "my file.toml", "--from", template).stdout.splitlines()[1]
     assert suggested.startswith("  blackbox-learn run 'my file.toml' ")
     steps = json.loads(cli("run", "my file.toml", *suggested.split()[4:], "--json").stdout)
-    assert steps[-1]["input"] == suggested.split()[-1]
+    assert steps[-1]["input"].split()[-1] == suggested.split()[-1]
     assert not any(str(step["output"]).startswith("EXITED") for step in steps)
 
 

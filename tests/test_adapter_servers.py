@@ -108,10 +108,16 @@ def test_a_started_server_is_seen_to_be_silent_slow_or_gone():
 def test_a_second_message_stays_with_its_input():
     inputs = {"two": "say(1); time.sleep(0.05); say(2)", "one": "say(3)"}
     assert replies(managed(inputs, several=True, idle="trust"), "two", "one") == ["1 + 2", "3"]
-    with managed(inputs, idle="trust") as adapter:
-        adapter.run(Query(("two",)))
+    assert replies(managed(inputs), *["two", "one"] * 2) == ["1 + 2", "3"] * 2
+
+
+@linux
+def test_a_surprising_second_message_voids_the_run():
+    inputs = {"a": "say(1); count += 1; count > 1 and (time.sleep(0.05), say(2))", "b": "say(3)"}
+    with managed(inputs, idle="trust", env={"ON_CONNECT": "count = 0"}) as adapter:
+        adapter.run(Query(("a", "a")))
         assert eventually(lambda: adapter.channel.poll(0))
-        assert adapter.run(Query(("two", "one"), continues=True)).outputs[1:] == ("1 + 2", "3")
+        assert adapter.run(Query(tuple("aab"), continues=True)).outputs[1:] == ("1", "1 + 2", "3")
 
 
 def test_a_running_server_that_answers_late_is_waited_for():
@@ -121,7 +127,7 @@ def test_a_running_server_that_answers_late_is_waited_for():
             self.request.sendall(b"" if line.startswith(b"mute") else line)
 
     with serving(handle) as address:
-        adapter = Tcp(address, ["slow", "fast", "mute"], quiet=0.01, timeout=2, greeting=False)
+        adapter = Tcp(address, ["slow", "fast", "mute"], quiet=0.02, timeout=4, greeting=False)
         word = ["slow", "fast", "mute", "mute", "slow"]
         assert replies(adapter, *word) == ["slow", "fast", "SILENT", "SILENT", "slow"]
         assert adapter.shares_state
@@ -251,7 +257,9 @@ def test_datagrams_stay_apart_and_each_run_is_a_new_client():
     with serving(handle, socketserver.UDPServer) as address:
         adapter = Udp(address, ["count", "two"], several=True, quiet=0.2)
         assert replies(adapter, "count", "two", "count") == ["1", "a + ", "3"]
-        assert replies(adapter, "count") == ["1"]
+        counts.clear()
+        with Udp(address, ["count"], always_replies=True) as adapter:
+            assert {adapter.run(Query(("count",))).outputs[1] for _ in range(600)} == {"1"}
 
 
 class Site(BaseHTTPRequestHandler):

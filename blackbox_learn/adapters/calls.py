@@ -75,7 +75,7 @@ def resolve(reference: Any, here: str, install: str = "") -> Any:
 
 
 def _load(path: Path) -> Any:
-    # Each adapter gets a module of its own, so that workers share none of its globals.
+    # Under its own name it might replace a real module. Dataclasses need it to be listed.
     specification = spec_from_file_location(f"_blackbox_learn_{path.stem}", path)
     assert specification and specification.loader
     module = sys.modules[specification.name] = module_from_spec(specification)
@@ -118,6 +118,13 @@ class _InProcess(Described[PythonSettings, In]):
     def argument(self, value: Any) -> Any:
         # The system may keep and change what it is given.
         return self.placeholders.fill(value) if isinstance(value, str) else deepcopy(value)
+
+    @property
+    def accepts(self) -> bool:
+        return self.default_kind in ("dfa", "nfa")
+
+    def label(self, value: Any) -> Symbol:
+        return verdict(value) if self.accepts else frozen(value)
 
     def output(self, value: Symbol, symbol: Symbol) -> Symbol:
         """The value, unless it holds a secret or a rule matches its text."""
@@ -227,10 +234,6 @@ class Steps(_InProcess[Value], Conversation[PythonSettings, Value]):
         system = self.target(self.settings.object)
         if isinstance(system, type) or (callable(system) and not hasattr(system, "step")):
             system = self.guarded(f"{self.settings.object}()", system)
-        else:
-            # Workers must not share an object that a module holds.
-            with suppress(TypeError):
-                system = deepcopy(system)
         if not (hasattr(system, "reset") and hasattr(system, "step")):
             raise UsageError(
                 f"{self.settings.object} lacks reset() or step(input). For any other class, "
@@ -239,6 +242,7 @@ class Steps(_InProcess[Value], Conversation[PythonSettings, Value]):
         return system
 
     def begin(self) -> Symbol:
+        self.raw = ""
         greeting = self.guarded("reset()", self._system.reset)
         return None if greeting is None else self._seen(greeting, None)
 
@@ -246,13 +250,9 @@ class Steps(_InProcess[Value], Conversation[PythonSettings, Value]):
         symbol, value = self.inputs[letter], self.argument(self.messages[letter].send)
         return self._seen(self.guarded(f"step({symbol!r})", self._system.step, value), symbol)
 
-    def reset(self) -> Symbol:
-        self.raw = ""
-        return super().reset()
-
     def _seen(self, value: Any, symbol: Symbol) -> Symbol:
-        self.raw = self.placeholders.hide_text(repr(plain(value)))
-        return self.output(plain(value), symbol)
+        self.raw = self.placeholders.hide_text(repr(value))
+        return self.output(self.label(value), symbol)
 
 
 class Function(_InProcess[Value]):
@@ -270,11 +270,11 @@ class Function(_InProcess[Value]):
         return self.target(self.settings.function)
 
     def run(self, query: Query) -> Trace:
-        word, accepts = query.word, self.default_kind in ("dfa", "nfa")
+        word = query.word
         if self.over_cap(word):
-            return Trace.labelled(word, False if accepts else CAPPED)
+            return Trace.labelled(word, False if self.accepts else CAPPED)
         self.resets += 1
         self.steps += len(word)
         values = tuple(self.argument(self.messages[i].send) for i in self.inputs.encode(word))
         label = self.guarded(f"On {word!r}, the function", self._function, values)
-        return Trace.labelled(word, self.output(verdict(label) if accepts else plain(label), None))
+        return Trace.labelled(word, self.output(self.label(label), None))

@@ -22,7 +22,7 @@ from blackbox_learn.traces import SILENT, Query, Symbol, Trace, show_word
 
 _MISUSE = re.compile(
     rb"(?i)usage:|(unknown|unrecogni[sz]ed|invalid|illegal) (option|argument|flag)"
-    rb"|no such file|no module named|not found"
+    rb"|no such file|no module named|: not found|command not found"
 )
 _RUNS_TO_SHOW_MISUSE = 50
 

@@ -12,11 +12,14 @@ from blackbox_learn.errors import UsageError
 
 _WOULD_BLOCK = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 _QUICKACK = getattr(socket, "TCP_QUICKACK", None)
+_PORTS_TO_TRY = 50
 # Datagrams are passed on with their lengths in front, which keeps them apart in one reply.
 DATAGRAM = Length(size=4)
 
 
 class Connection(Channel):
+    kind = socket.SOCK_STREAM
+
     def __init__(self, server: Server) -> None:
         self.server = server
         self.socket = self._connect(server.address)
@@ -81,18 +84,23 @@ class Connection(Channel):
 class Datagrams(Connection):
     """A socket on a new port, which a server takes for a new client."""
 
+    kind = socket.SOCK_DGRAM
+
     def _connect(self, address: str) -> socket.socket:
-        found = socket.getaddrinfo(*self.server.endpoint(address), type=socket.SOCK_DGRAM)
+        found = socket.getaddrinfo(*self.server.endpoint(address), type=self.kind)
         family, kind, _, _, place = min(found, key=lambda option: option[0] != socket.AF_INET)
         if self.server.settings.command and not _is_bound(family, place):
             raise ConnectionRefusedError(errno.ECONNREFUSED, "nothing is bound to the port")
-        datagrams = socket.socket(family, kind)
-        try:
-            datagrams.connect(place)
-        except OSError:
-            datagrams.close()
-            raise
-        return datagrams
+        used = self.server.used_ports
+        # The system hands out ports at random, so an earlier run's would soon come again.
+        for _ in range(_PORTS_TO_TRY):
+            with socket.socket(family, kind) as datagrams:
+                datagrams.connect(place)
+                if (port := datagrams.getsockname()[1]) not in used:
+                    used.add(port)
+                    return datagrams.dup()
+        used.clear()
+        return self._connect(address)
 
     def read(self) -> bytes:
         try:

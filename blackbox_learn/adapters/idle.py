@@ -70,7 +70,9 @@ class Watch:
         self._exclusive = exclusive
         self._main = f"/proc/{pid}/task/{pid}"
         self._open: dict[str, int] = {}
-        self.visible = bool(_WAITS) and os.access(f"{self._main}/children", os.F_OK)
+        self.visible = bool(_WAITS) and all(
+            os.access(f"{self._main}/{name}", os.F_OK) for name in ("children", "syscall")
+        )
 
     def close(self) -> None:
         while self._open:

@@ -88,10 +88,11 @@ class Listener:
         self.several = several
         # The system may be idle only because it is waiting for another one.
         self.remote = remote and settings.idle == "check"
-        self.silent: set[Hashable] = set()
+        self._silent: set[Hashable] = set()
         self._lingering: set[Hashable] = set()
         self._delays: dict[tuple[Hashable, Activity], float] = {}
         self._unframed: set[Hashable] = set()
+        self._beginnings: set[tuple[Hashable, bytes]] = set()
         self._gets_idle = self._has_heartbeat = False
         # The latest exchange: its input, what ended it, and when.
         self._latest: tuple[Hashable, Activity, float] = None, HIDDEN, 0.0
@@ -121,7 +122,8 @@ class Listener:
         started = active = time.monotonic()
         activity = HIDDEN
         # Looking at the system slows it down, so a reply that is likely to come gets a head start.
-        pause = 0.002 if frame and (key, context) not in self._unframed else 0.0
+        context = key, context, self._latest[1]
+        pause = 0.002 if frame and context not in self._unframed else 0.0
         while not channel.ended:
             if message and (written := channel.write(message)):
                 message, active = message[written:], time.monotonic()
@@ -135,7 +137,7 @@ class Listener:
                 complete = size > 0
                 if complete and size < len(reply):
                     self._lingering.add(key)
-                if complete and not self.several and key not in self._lingering:
+                if complete and not self._may_go_on(key, reply):
                     self._latest = key, HIDDEN, now
                     return reply
                 self._check_limits(reply, now - started)
@@ -181,21 +183,31 @@ class Listener:
             raise Stuck("sent more replies than it got inputs", fix, data or replies[-1])
         return [*replies, data] if data else replies
 
+    def _may_go_on(self, key: Hashable, reply: bytes) -> bool:
+        """Whether to listen on after a complete reply. A new kind of reply is heard out once."""
+        if self.several or key in self._lingering:
+            return True
+        if self.owed or (key, reply[:4]) in self._beginnings or len(self._beginnings) > 200:
+            return False
+        self._beginnings.add((key, reply[:4]))
+        return True
+
     def _patience(self, key: Hashable, activity: Activity, answered: bool) -> float:
         """How long nothing must have come for the reply to be over."""
+        settings = self.settings
         if activity is BUSY:
-            return math.inf
-        first_silence = not answered and key not in self.silent
+            return settings.timeout / 2 if answered and self.frame else math.inf
+        first_silence = not answered and key not in self._silent
         if activity is GONE:
             return 0.0
         if activity is IDLE:
-            least = self.settings.quiet if first_silence and self.remote else 0.0
+            least = settings.quiet if first_silence and self.remote else 0.0
         elif self.owed and not answered:
             return math.inf
-        elif first_silence or (activity is DOZING and self._gets_idle and not self._has_heartbeat):
-            least = self.settings.timeout / 2
+        elif activity is DOZING and self._gets_idle and not self._has_heartbeat:
+            least = settings.timeout / 2
         else:
-            least = self.settings.quiet
+            least = min(settings.quiet * (50 if first_silence else 1), settings.timeout / 2)
         return max(least, self._delays.get((key, activity), 0.0))
 
     def _delayed(self, key: Hashable, activity: Activity, seconds: float) -> None:
@@ -209,9 +221,9 @@ class Listener:
         self._gets_idle |= activity is IDLE
         self._has_heartbeat |= activity is DOZING
         if not answered:
-            self._unframed.add((key, context))
+            self._unframed.add(context)
             if activity is not GONE:
-                self.silent.add(key)
+                self._silent.add(key)
 
     def _check_limits(self, reply: bytes, seconds: float) -> None:
         if len(reply) > MAX_REPLY_BYTES:
@@ -223,6 +235,7 @@ class Listener:
         if seconds > self.settings.timeout:
             raise Stuck(
                 f"did not finish answering within {self.settings.timeout:g} s",
-                "If it is only slow, raise timeout; if it has answered, check what ends a reply.",
+                "If it is only slow, raise timeout. If it has answered, check what ends a reply; "
+                'for a program that never blocks on its input, set idle = "ignore".',
                 reply,
             )

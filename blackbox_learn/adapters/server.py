@@ -76,14 +76,22 @@ class ServerSettings(ListenerSettings, frozen=True, kw_only=True):
 
 class Server:
     def __init__(
-        self, settings: ServerSettings, placeholders: Placeholders, cleanup: ExitStack
+        self,
+        settings: ServerSettings,
+        placeholders: Placeholders,
+        cleanup: ExitStack,
+        kind: socket.SocketKind = socket.SOCK_STREAM,
     ) -> None:
+        self.kind = kind
+        # The ports that runs have come from, where a server tells its clients apart by them.
+        self.used_ports: set[int] = set()
         self.settings = settings
         self.placeholders = placeholders
         self.cleanup = cleanup
         self.child: Child | None = None
         self._watch: Watch | None = None
         self._files: dict[str, bytes] = {}
+        self._endpoints: dict[str, tuple[str, int]] = {}
 
     @cached_property
     def _launcher(self) -> Launcher:
@@ -123,11 +131,14 @@ class Server:
 
     def endpoint(self, address: str, usual_port: int | None = None) -> tuple[str, int]:
         """The host and the port, which `{host}` and `{port}` stand for from now on."""
+        if address in self._endpoints:
+            return self._endpoints[address]
         with suppress(ValueError):
             parts = urlsplit(address if "//" in address else f"//{address}")
             host, port = parts.hostname, parts.port or usual_port
             if host and port and host.encode("idna"):
                 self.placeholders.values |= {"host": host, "port": str(port)}
+                self._endpoints = {address: (host, port)}
                 return host, port
         raise UsageError(
             f"{self.settings.address!r} is no address. Write HOST:PORT, such as 127.0.0.1:6379."
@@ -215,7 +226,7 @@ class Server:
     def _launch(self, connect: Callable[[], object]) -> Child:
         launcher = self._launcher
         self._stop()
-        with socket.socket() as probe:
+        with socket.socket(type=self.kind) as probe:
             probe.bind((LOOPBACK, 0))
             port = probe.getsockname()[1]
         folder = launcher.new_folder()
@@ -252,13 +263,12 @@ class Server:
     def _restore(self, folder: str) -> None:
         intact = set()
         for entry in list(os.scandir(folder)):
-            path = Path(entry.path)
             if entry.is_dir(follow_symlinks=False):
                 warden.remove(entry.path)
-            elif entry.is_file() and path.read_bytes() == self._files.get(entry.name):
+            elif entry.is_file() and _holds(entry, self._files.get(entry.name)):
                 intact.add(entry.name)
             elif entry.is_file() or entry.is_symlink():
-                path.unlink()
+                Path(entry).unlink()
         warden.write_files(folder, {n: data for n, data in self._files.items() if n not in intact})
 
     def _run_reset_command(self) -> None:
@@ -268,3 +278,9 @@ class Server:
         if ran.status:
             problem = f"failed as the reset command ({exit_output(ran.status)})."
             raise ran.child.failure(problem, ran.output + ran.errors)
+
+
+def _holds(file: os.DirEntry[str], content: bytes | None) -> bool:
+    if content is None or file.stat().st_size != len(content):
+        return False
+    return not content or Path(file).read_bytes() == content

@@ -115,7 +115,7 @@ class Tcp(Stream[SocketSettings]):
 
     @cached_property
     def _server(self) -> Server:
-        return Server(self.settings, self.placeholders, self.cleanup)
+        return Server(self.settings, self.placeholders, self.cleanup, self._connection_type.kind)
 
     @cached_property
     def _connections(self) -> list[Connection]:

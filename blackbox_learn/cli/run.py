@@ -8,7 +8,7 @@ from blackbox_learn.adapters.base import Adapter
 from blackbox_learn.cli import inert, options
 from blackbox_learn.config import load_adapter
 from blackbox_learn.errors import UsageError, suggest
-from blackbox_learn.traces import UNKNOWN, Query, Symbol, Trace, show
+from blackbox_learn.traces import Query, Symbol, Trace, show
 
 
 @click.command()
@@ -46,8 +46,10 @@ def command(adapter: str, inputs: tuple[str, ...], address: str | None, as_json:
 
 
 def _rows(system: Adapter, word: tuple[Symbol, ...], trace: Trace) -> list[tuple[Symbol, ...]]:
-    """Input, output and raw reply of each step that was observed, or that came after the end."""
+    """The input, output and raw reply of the start and of each step, sent or not."""
     unsent = len(word) - len(trace.inputs)
     outputs = [*trace.outputs, *[system.aftermath(trace.outputs[-1])] * unsent]
     raws = [*trace.raw, *[""] * (len(outputs) - len(trace.raw))]
-    return [row for row in zip([None, *word], outputs, raws, strict=True) if row[1] is not UNKNOWN]
+    rows = zip([None, *word], outputs, raws, strict=True)
+    # A system that labels whole words has one output, for all the inputs together.
+    return [(" ".join(map(str, word)), *list(rows)[-1][1:])] if system.whole_words else list(rows)
