@@ -97,6 +97,20 @@ class ObservationTree:
             node = self.parent[node]
         return tuple(reversed(letters))
 
+    def witness(self, first: int, second: int, state_outputs: bool) -> Letters | None:
+        """A shortest word that was observed after both nodes, with different last outputs."""
+        output = self.output
+        if state_outputs and output[first] != output[second] and output[first] and output[second]:
+            return ()
+        pairs = [(first, second)]
+        for ours, theirs in pairs:
+            for child in self.children(ours):
+                if twin := self.child(theirs, self.letter[child]):
+                    if output[child] != output[twin] and output[child] and output[twin]:
+                        return self.word(child, first)
+                    pairs.append((child, twin))
+        return None
+
     def trace(self, node: int) -> Trace:
         word = self.word(node)
         outputs = (self.outputs.symbols[self.output[step]] for step in self.grow(word))

@@ -5,7 +5,7 @@ import pytest
 import blackbox_learn as bl
 from tests.support import KINDS, Playing, as_function, random_machine
 
-pytestmark = pytest.mark.parametrize("algorithm", ["lstar", "lstar-classic", "lstar-col"])
+pytestmark = pytest.mark.parametrize("algorithm", ["lsharp", "lstar", "lstar-classic", "lstar-col"])
 
 
 @pytest.mark.parametrize("kind", KINDS)

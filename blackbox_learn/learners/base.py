@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from blackbox_learn.models import MISSING, Machine, Model
 from blackbox_learn.oracles.membership import MembershipOracle
 from blackbox_learn.traces import Letters
-from blackbox_learn.tree import ROOT
+from blackbox_learn.tree import ROOT, UNSEEN
 
 
 class Learner(ABC):
@@ -47,7 +47,7 @@ class MachineLearner(Learner):
 
     def add_state(self, node: int) -> int:
         self.nodes.append(node)
-        self.output.append([MISSING] * len(self.letters))
+        self.output.append([UNSEEN] * len(self.letters))
         self.next.append([MISSING] * len(self.letters))
         self.access.append(self.tree.word(node))
         return len(self.access) - 1
@@ -55,7 +55,7 @@ class MachineLearner(Learner):
     def connect(self, state: int, letter: int, target: int) -> None:
         if self.kind.state_outputs:
             self.output[state][letter] = self.oracle.output((), self.nodes[target])
-        elif self.output[state][letter] == MISSING:
+        elif not self.output[state][letter]:
             self.output[state][letter] = self.oracle.output((letter,), self.nodes[state])
         self.next[state][letter] = target
 

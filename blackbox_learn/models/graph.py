@@ -1,6 +1,7 @@
 """Breadth-first exploration: the one walk behind products, determinising and numbering."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from math import inf
 from typing import Final, TypeVar
 
 from blackbox_learn.errors import LimitError
@@ -58,6 +59,23 @@ class AccessWords:
             state, letter = self.entries[state]
             letters.append(letter)
         return tuple(reversed(letters))
+
+
+def shortest_word(
+    next: Sequence[Sequence[int]], start: int, wanted: Callable[[int], bool], most: float = inf
+) -> Letters | None:
+    """A shortest word, of at most `most` letters, from `start` to a state that is wanted."""
+    words: dict[int, Letters] = {start: ()}
+    states = [start]
+    for state in states:
+        word = words[state]
+        if wanted(state):
+            return word
+        for letter, target in enumerate(next[state] if len(word) < most else ()):
+            if target not in words and target != MISSING:
+                words[target] = (*word, letter)
+                states.append(target)
+    return None
 
 
 def members(bits: int) -> Iterator[int]:

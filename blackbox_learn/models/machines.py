@@ -122,6 +122,11 @@ class Machine(Model):
         return tuple(words)
 
     @cached_property
+    def sinks(self) -> frozenset[int]:
+        """The states that no input leaves."""
+        return frozenset(q for q, row in enumerate(self.next) if row.count(q) == len(row))
+
+    @cached_property
     def label_codes(self) -> tuple[int, ...]:
         """The code of each state's label. Empty for a Mealy machine."""
         if not self.state_outputs:

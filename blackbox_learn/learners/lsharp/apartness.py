@@ -1,0 +1,180 @@
+"""Which states a node could be, and which inputs would tell them apart.
+
+A *place* is where a candidate state is after some inputs. It is `~q` in state q of the hypothesis,
+a node of the tree beyond an open transition, and 0 where nothing is known. A *strict* comparison
+starts from nodes and so never relies on the hypothesis.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from math import log
+
+from blackbox_learn.traces import Decision, Letters, symbol_key
+from blackbox_learn.tree import UNSEEN, ObservationTree
+
+# A candidate's likelihood, and its place.
+Weighted = tuple[float, int]
+
+# Further on, a difference is more likely to come from another transition than from this one.
+_TRUSTED_DEPTH = 6
+_CANDIDATES_WEIGHED = 12
+_WORDS_TRIED = 40
+# Steps that it is worth to stay out of a sink, from which only a reset leads on.
+_SINK_COST = 2
+
+
+class Apartness:
+    def __init__(
+        self,
+        tree: ObservationTree,
+        nodes: list[int],
+        output: list[list[int]],
+        next: list[list[int]],
+        state_outputs: bool,
+    ) -> None:
+        self.tree = tree
+        self.nodes = nodes
+        self.output = output
+        self.next = next
+        self.state_outputs = state_outputs
+
+    def place(self, state: int, strict: bool) -> int:
+        return self.nodes[state] if strict else ~state
+
+    def step(self, place: int, letter: int) -> tuple[int, int]:
+        """The output's code and the next place."""
+        if place < 0:
+            state = ~place
+            onward = ~self.next[state][letter] or self.tree.child(self.nodes[state], letter)
+            return self.output[state][letter], onward
+        child = self.tree.child(place, letter)
+        return self.tree.output[child], child
+
+    def narrow(self, node: int, states: list[int], effort: int | None) -> tuple[list[int], int]:
+        """The states that the node is not apart from, and how much of the `effort` is left.
+
+        With no bound on effort the comparison is strict. Otherwise it ends at one state.
+        """
+        tree, nodes, outputs, targets = self.tree, self.nodes, self.output, self.next
+        first_child, sibling, letters, seen = (
+            tree.first_child,
+            tree.sibling,
+            tree.letter,
+            tree.output,
+        )
+        later, width = tree.later_children, tree.width
+        strict, left = effort is None, effort or 0
+        if self.state_outputs:
+            states = [state for state in states if seen[nodes[state]] == seen[node]]
+        alive = set(states)
+        pending = [(node, [(state, nodes[state] if strict else ~state) for state in states], 0)]
+        for parent, places, depth in pending:
+            child = first_child[parent]
+            while child and len(alive) > (not strict):
+                letter, code = letters[child], seen[child]
+                onward = []
+                for state, place in places:
+                    if place < 0:
+                        known = outputs[~place][letter]
+                        place = ~targets[~place][letter] or tree.child(nodes[~place], letter)
+                    else:
+                        first = first_child[place]
+                        is_first = letters[first] == letter
+                        place = first if is_first else later.get(place * width + letter, 0)
+                        known = seen[place]
+                    if known != code and known and code:
+                        alive.discard(state)
+                    elif place and state in alive:
+                        onward.append((state, place))
+                if onward and first_child[child] and (strict or depth < _TRUSTED_DEPTH):
+                    merged = len({place for _, place in onward}) == 1 and len(onward) == len(alive)
+                    if strict or not merged:
+                        pending.append((child, onward, depth + 1))
+                left -= 1
+                child = sibling[child]
+            if len(alive) <= (not strict) or (left <= 0 and not strict):
+                break
+        return [state for state in states if state in alive], left
+
+    def follow(self, places: list[Weighted], start: int, end: int) -> list[Weighted]:
+        """Where the candidates are that answer as the tree does between two of its nodes."""
+        for letter in self.tree.word(end, start):
+            start = self.tree.child(start, letter)
+            places = self._parts(places, letter).get(self.tree.output[start], [])
+        return places
+
+    def splitter(self, places: list[Weighted]) -> Letters | None:
+        """Of the shortest words that tell some candidates apart, the one that tells the most."""
+        if len(places) > _CANDIDATES_WEIGHED:
+            places = sorted(places, key=lambda weighted: -weighted[0])[:_CANDIDATES_WEIGHED]
+        pending: list[tuple[Letters, list[Weighted]]] = [((), places)]
+        met = set()
+        best, best_gain = None, 0.0
+        for tried, (word, group) in enumerate(pending):
+            if tried > _WORDS_TRIED or (best and len(word) >= len(best)):
+                break
+            columns = list(zip(*[self._row(place) for _, place in group], strict=True))
+            for letter, codes in enumerate(columns):
+                distinct = set(codes)
+                if len(distinct) - (UNSEEN in distinct) > 1:
+                    gain = self._gain(group, codes, letter, len(word) + 1)
+                    if gain > best_gain:
+                        best, best_gain = (*word, letter), gain
+            for letter in range(0 if best else len(columns)):
+                moved = [(weight, self.step(place, letter)[1]) for weight, place in group]
+                key = tuple([place for _, place in moved if place])
+                if len(set(key)) > 1 and key not in met:
+                    met.add(key)
+                    pending.append(((*word, letter), [pair for pair in moved if pair[1]]))
+        return best
+
+    def decision(self, places: list[Weighted], word: Letters, splits: int) -> Decision:
+        """An adaptive sequence that starts with the word and splits up to `splits` times."""
+        symbols, inputs = self.tree.outputs.symbols, self.tree.inputs.symbols
+        levels = [self._parts(places, word[0])]
+        for letter in word[1:]:
+            levels.append(self._parts([p for part in levels[-1].values() for p in part], letter))
+        branches = {
+            symbol_key(symbols[code]): self.decision(part, more, splits - 1)
+            for code, part in levels.pop().items()
+            if splits > 1 and len(part) > 1 and (more := self.splitter(part))
+        }
+        decision = Decision(inputs[word[-1]], branches)
+        for letter, parts in zip(reversed(word[:-1]), reversed(levels), strict=True):
+            onward = {symbol_key(symbols[code]): decision for code in parts}
+            decision = Decision(inputs[letter], onward)
+        return decision
+
+    def _row(self, place: int) -> Sequence[int]:
+        if place < 0:
+            return self.output[~place]
+        row = [UNSEEN] * self.tree.width
+        for child in self.tree.children(place):
+            row[self.tree.letter[child]] = self.tree.output[child]
+        return row
+
+    def _moves(self, places: list[Weighted], letter: int) -> Iterator[tuple[int, Weighted]]:
+        for weight, place in places:
+            code, onward = self.step(place, letter)
+            if code:
+                yield code, (weight, onward)
+
+    def _parts(self, places: list[Weighted], letter: int) -> dict[int, list[Weighted]]:
+        parts = defaultdict(list)
+        for code, weighted in self._moves(places, letter):
+            parts[code].append(weighted)
+        return parts
+
+    def _gain(self, group: list[Weighted], codes: Sequence[int], letter: int, steps: int) -> float:
+        """The information in the letter's output, for each step that it costs."""
+        shares: dict[int, float] = {}
+        next, total, sunk = self.next, 0.0, 0.0
+        for (weight, place), code in zip(group, codes, strict=True):
+            if code:
+                shares[code] = shares.get(code, 0.0) + weight
+                total += weight
+                target = next[~place][letter] if place < 0 else -1
+                if target >= 0 and next[target].count(target) == len(next[target]):
+                    sunk += weight
+        information = sum([share * log(total / share) for share in shares.values()])
+        return information / (steps + _SINK_COST * sunk / total)

@@ -1,0 +1,306 @@
+"""The rules of L#: identify open transitions, promote new states, and repair conflicts."""
+
+from blackbox_learn.learners.base import MachineLearner
+from blackbox_learn.learners.lsharp.apartness import Apartness
+from blackbox_learn.learners.lsharp.blame import last_wrong, shortened
+from blackbox_learn.learners.lsharp.folding import Edge, Folding, Likelihood
+from blackbox_learn.models import MISSING, Machine, Model
+from blackbox_learn.models.graph import members, shortest_word
+from blackbox_learn.oracles.membership import MembershipOracle
+from blackbox_learn.traces import Letters
+from blackbox_learn.tree import ROOT, UNSEEN
+
+# Tree nodes looked at to identify a transition without asking.
+_EFFORT = 200
+# After this many setbacks a transition trusts only its access word, so that learning must end.
+_SETBACKS = 6
+# A longer run makes for long counterexamples.
+_LONGEST_RUN = 40
+_RESET_COST = 1
+_LIKELY = 0.7
+
+
+class LSharp(MachineLearner):
+    def __init__(self, oracle: MembershipOracle, kind: type[Model]) -> None:
+        super().__init__(oracle, kind)
+        self.folding = Folding(self.tree, self.output)
+        self.edges = self.folding.edges
+        self.apartness = Apartness(
+            self.tree, self.nodes, self.output, self.next, kind.state_outputs
+        )
+        self.likelihood = Likelihood()
+        # For each state, how many states there were when it last had no open transition.
+        self._closed_at: list[int] = []
+        self._shallow_first: list[int] = []
+        # While new states keep coming, edges that probably still have their old target wait here,
+        # so that one run can tell it from all of those states. None once they have had their turn.
+        self._postponed: dict[Edge, None] | None = None
+        # A prefix of the system's current run that is known to be closed, and its states.
+        self._walked: tuple[Letters, list[int]] = (), [0]
+
+    def hypothesis(self) -> Machine:
+        if not self.nodes:
+            self._promote(self.oracle.ask(()))
+        folding = self.folding
+        waiting: list[int] = []
+        while True:
+            folding.absorb()
+            if folding.weakened:
+                self._reconsider(folding.weakened.popitem()[0])
+            elif folding.conflicts:
+                if not self._repair(node := folding.conflicts.popleft()):
+                    waiting.append(node)
+            elif not self._identify() and not folding.weakened and not folding.conflicts:
+                postponed, self._postponed = self._postponed or {}, None
+                if not waiting and not postponed:
+                    return self.machine(self.next)
+                for edge in postponed:
+                    self._choose(edge, edge.candidates)
+                self._walked = (), [0]
+                folding.conflicts += waiting
+                waiting.clear()
+
+    def refine(self, counterexample: Letters) -> None:
+        self.folding.conflicts.appendleft(self.tree.find(counterexample))
+
+    def _ask(self, word: Letters, start: int = ROOT) -> int:
+        node = self.oracle.ask(word, start)
+        self.folding.absorb()
+        return node
+
+    def _promote(self, node: int, edge: Edge | None = None) -> None:
+        state = self.add_state(node)
+        self.edges.append([Edge(state, letter) for letter in self.letters])
+        self._closed_at.append(0)
+        self._shallow_first.append(state)
+        self._shallow_first.sort(key=lambda state: len(self.access[state]))
+        self._walked = (), [0]
+        self._postponed = self._postponed or {}
+        if edge:
+            edge.defines_state = True
+            self._choose(edge, [state])
+
+    def _choose(self, edge: Edge, candidates: list[int]) -> None:
+        """Set the edge's candidates. With just one, it is closed."""
+        edge.candidates = candidates
+        target = candidates[0] if len(candidates) == 1 else MISSING
+        code = self.output[edge.state][edge.letter]
+        if target != MISSING:
+            self.likelihood.count(edge, code, target)
+            self.folding.lead(edge, target)
+        elif self._postponed is not None and edge.guess in candidates:
+            weights = self.likelihood.weights(edge, code, len(self.nodes))
+            if weights[candidates.index(edge.guess)] >= _LIKELY * sum(weights):
+                self._postponed[edge], target = None, edge.guess
+        self.next[edge.state][edge.letter] = target
+        if target == MISSING:
+            self._closed_at[edge.state] = 0
+
+    def _open(self, edge: Edge) -> None:
+        edge.considered = 0
+        self._walked = (), [0]
+        self._choose(edge, [])
+
+    def _reconsider(self, edge: Edge) -> None:
+        if not edge.defines_state and edge.setbacks <= _SETBACKS:
+            edge.setbacks += 1
+            if not edge.output_certain:
+                codes = (self.tree.output[node] for node in edge.visits)
+                self.output[edge.state][edge.letter] = next(codes, UNSEEN)
+            self._open(edge)
+
+    def _is_strict(self, edge: Edge) -> bool:
+        return edge.setbacks > _SETBACKS or self.oracle.whole_words
+
+    def _target(self, edge: Edge) -> int:
+        """The edge's target, or MISSING, once newer states are considered too. Asks nothing."""
+        states = len(self.nodes)
+        target = self.next[edge.state][edge.letter]
+        if edge.defines_state or (
+            edge.considered == states and (target != MISSING or len(edge.candidates) < 2)
+        ):
+            return target
+        if self._is_strict(edge):
+            node = self.tree.child(self.nodes[edge.state], edge.letter)
+            if not edge.output_certain:
+                return MISSING
+        elif not edge.visits:
+            self.next[edge.state][edge.letter] = MISSING
+            return MISSING
+        newer = [q for q in range(edge.considered, states) if not edge.excluded >> q & 1]
+        candidates, edge.considered = edge.candidates + newer, states
+        if self._is_strict(edge):
+            candidates, _ = self.apartness.narrow(node, candidates, None)
+        else:
+            effort = _EFFORT
+            for node in edge.visits:
+                candidates, effort = self.apartness.narrow(node, candidates, effort - 1)
+                if len(candidates) < 2 or effort <= 0:
+                    break
+        if candidates == edge.candidates and len(candidates) == 1:
+            return self.next[edge.state][edge.letter]
+        self._choose(edge, candidates)
+        return self.next[edge.state][edge.letter]
+
+    def _walk(self, word: Letters, states: list[int]) -> Edge | None:
+        """Extend the states along the word, as far as the first open edge."""
+        for letter in word[len(states) - 1 :]:
+            edge = self.edges[states[-1]][letter]
+            if (target := self._target(edge)) == MISSING:
+                return edge
+            states.append(target)
+        return None
+
+    def _open_edge(self, state: int) -> Edge | None:
+        if self._closed_at[state] != len(self.nodes):
+            for edge in self.edges[state]:
+                if self._target(edge) == MISSING:
+                    return edge
+            self._closed_at[state] = len(self.nodes)
+        return None
+
+    def _identify(self) -> bool:
+        """Take one step towards closing an edge, in the current run if that is cheaper."""
+        run, here = self.oracle.position, None
+        if run is not None:
+            walked, states = self._walked
+            states = states if run[: len(walked)] == walked else [0]
+            edge = self._walk(run, states)
+            self._walked = run[: len(states) - 1], states
+            if edge and self._separate(edge, run[: len(states)], run):
+                return True
+            if not edge and len(run) < _LONGEST_RUN:
+                here = states[-1]
+        closed_at, size = self._closed_at, len(self.nodes)
+        unclosed = (state for state in self._shallow_first if closed_at[state] != size)
+        edge = next(filter(None, map(self._open_edge, unclosed)), None)
+        if not edge or self.folding.conflicts or self.folding.weakened:
+            return bool(edge)
+        word = self.access[edge.state]
+        if run is not None and here is not None:
+            most = len(word) + _RESET_COST - 1
+            onward = shortest_word(self.next, here, lambda q: bool(self._open_edge(q)), most)
+            if onward is not None and (state := _reach(self.next, here, onward)) != MISSING:
+                word, edge = run + onward, self._open_edge(state) or edge
+        word += (edge.letter,)
+        if self._is_strict(edge) or (edge.visits and not edge.candidates):
+            self._settle(edge)
+        elif not self.tree.find(word):
+            self._ask(word)
+        elif not self._separate(edge, word, word):
+            self._settle(edge)
+        return True
+
+    def _separate(self, edge: Edge, visit: Letters, run: Letters) -> bool:
+        """Go on with a run that took the open edge, if its candidates can still be told apart."""
+        if not edge.candidates or self._is_strict(edge):
+            self._settle(edge)
+            return True
+        node = self.tree.find(visit)
+        candidates, _ = self.apartness.narrow(node, edge.candidates, _EFFORT)
+        if len(candidates) < len(edge.candidates):
+            self._choose(edge, candidates)
+            return True
+        return self._split(edge, node, run, strict=False)
+
+    def _split(self, edge: Edge, node: int, run: Letters, strict: bool) -> bool:
+        """Extend a run through `node` by an adaptive sequence. False if that shows nothing new."""
+        apartness, tree, candidates = self.apartness, self.tree, edge.candidates
+        code = self.output[edge.state][edge.letter]
+        weights = self.likelihood.weights(edge, code, len(self.nodes))
+        places = [(w, apartness.place(q, strict)) for w, q in zip(weights, candidates, strict=True)]
+        end = tree.find(run)
+        places = apartness.follow(places, node, end)
+        word = None if self.oracle.whole_words else apartness.splitter(places)
+        if word and not tree.find(word, end):
+            self.oracle.ask_adaptively(run, apartness.decision(places, word, 1 + strict))
+            self.folding.absorb()
+            return True
+        if end != node:
+            return False
+        first, second = self.nodes[candidates[0]], self.nodes[candidates[-1]]
+        word = tree.witness(first, second, self.kind.state_outputs)
+        if not word or tree.output[tree.find(word, node)]:
+            return False
+        self._ask(word, node)
+        return True
+
+    def _settle(self, edge: Edge) -> None:
+        """The paper's rules: identify the edge from its access word, or make it a new state."""
+        node = self._certain_output(edge)
+        word = (*self.access[edge.state], edge.letter)
+        every = (1 << len(self.nodes)) - 1
+        edge.candidates = list(members(every & ~edge.excluded))
+        while True:
+            edge.candidates, _ = self.apartness.narrow(node, edge.candidates, None)
+            if len(edge.candidates) < 2:
+                break
+            run = self.oracle.position or ()
+            if not (run[: len(word)] == word and self._split(edge, node, run, strict=True)):
+                self._split(edge, node, word, strict=True)
+        edge.excluded = every ^ sum(1 << state for state in edge.candidates)
+        edge.considered = len(self.nodes)
+        self._walked = (), [0]
+        if edge.candidates:
+            self._choose(edge, edge.candidates)
+        else:
+            self._promote(node, edge)
+
+    def _certain_output(self, edge: Edge) -> int:
+        """Run the edge from its access word, and return that node."""
+        node = self._ask((edge.letter,), self.nodes[edge.state])
+        edge.output_certain = True
+        seen, outputs = self.tree.output, self.output[edge.state]
+        if outputs[edge.letter] != seen[node]:
+            outputs[edge.letter] = seen[node]
+            self.folding.conflicts += [v for v in edge.visits if seen[v] != seen[node]]
+            self._open(edge)
+        return node
+
+    def _repair(self, node: int) -> bool:
+        """Work on a node that the hypothesis may get wrong. False if an open edge is in the way."""
+        tree, word, states = self.tree, self.tree.word(node), [0]
+        if self._walk(word, states) and len(states) < len(word):
+            return False
+        steps = [self.edges[state][letter] for state, letter in zip(states, word, strict=False)]
+        last = steps.pop()
+        predicted = self.output[last.state][last.letter]
+        if predicted in (tree.output[node], UNSEEN):
+            return True
+        self.folding.conflicts.append(node)
+        if self.folding.weakened:
+            return True
+
+        def wrong(state: int, suffix: Letters) -> bool:
+            return tree.output[self._ask(suffix, self.nodes[state])] != predicted
+
+        suspects = [cut for cut, edge in enumerate(steps) if not edge.defines_state]
+        if not last.output_certain and (len(last.visits) <= 2 or not suspects):
+            self._certain_output(last)
+            return True
+        # A transition is suspect when it is little used, and close to where the word goes wrong.
+        suspicion = [1 / (len(steps[cut].visits) + 1) / (len(word) - cut) for cut in suspects]
+        cut = suspects[
+            last_wrong(suspicion, lambda i: wrong(states[suspects[i]], word[suspects[i] :]))
+        ]
+        edge, target = steps[cut], states[cut + 1]
+        suffix = shortened(
+            word[cut + 1 :], target, self.next, lambda s: wrong(edge.state, (edge.letter, *s))
+        )
+        other = self._ask(suffix, self.nodes[target])
+        visit = self._certain_output(edge)
+        if tree.output[other] != tree.output[self._ask(suffix, visit)]:
+            edge.excluded |= 1 << target
+            self._open(edge)
+        elif cut == suspects[-1]:
+            self._certain_output(last)
+        else:
+            self.folding.conflicts.appendleft(other)
+        return True
+
+
+def _reach(next: list[list[int]], state: int, word: Letters) -> int:
+    for letter in word:
+        if (state := next[state][letter]) == MISSING:
+            break
+    return state
