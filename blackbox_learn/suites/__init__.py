@@ -3,11 +3,13 @@
 from blackbox_learn.suites.base import Chain, Round, Stage, Suite, Words
 from blackbox_learn.suites.complete import HSIMethod, WMethod, WpMethod
 from blackbox_learn.suites.default import DefaultTests
+from blackbox_learn.suites.guided import GuidedTests
 from blackbox_learn.suites.random import RandomHSI, RandomW, RandomWalks, RandomWords, RandomWp
 
 __all__ = [
     "Chain",
     "DefaultTests",
+    "GuidedTests",
     "HSIMethod",
     "RandomHSI",
     "RandomW",

@@ -1,0 +1,136 @@
+"""Walks that go, step by step, where the most likely faults are still untested.
+
+For each transition and each word that has followed it in any run, a table holds how fresh every
+further letter is there. The table is indexed by a hash, so its size is fixed however long the run.
+A loop seldom changes an unknown state, so a word with a loop in it half covers the word without.
+"""
+
+import heapq
+from array import array
+from operator import mul
+
+from blackbox_learn.suites.base import Round
+from blackbox_learn.suites.faults import FaultModel
+from blackbox_learn.traces import Letters
+from blackbox_learn.tree import ROOT
+
+# A possible fault that the walk is following up: its weight, its slot in the table, and how sure
+# it is that the walk tests it.
+Lead = tuple[float, int, float]
+
+_LEADS = 6
+_LOOP_KEEPS, _LOOP_SURE = 0.5, 0.6
+_STALING = 0.3
+_NEXT_LEAD = 0.7
+_INTO_SINK = 0.3
+_RESTART_COST = 3
+_PATIENCE = 1.0
+_LONGEST_WALK = 40
+_SLOTS_PER_PAIR, _MOST_SLOTS = 64, 2**23
+# The oldest and largest part of a big tree costs more time to read than it saves in tests.
+_NODES_READ_PER_EDGE = 30
+
+
+class Coverage:
+    def __init__(self, round: Round) -> None:
+        self.machine = machine = round.machine
+        self.faults = faults = FaultModel(round)
+        self.width = width = faults.width
+        pairs = len(faults.target) * width
+        # The first slots are the transitions' own. The rest are shared.
+        self._own, self._shared = pairs, min(_SLOTS_PER_PAIR * pairs, _MOST_SLOTS) | 1
+        self.fresh = array("f", [1]) * (self._own + self._shared + width)
+        self._read(round)
+        # What following each transition may show at best, as last worked out.
+        self._promise = [self._promise_of(edge) for edge in range(len(faults.target))]
+        self._starts = [(-self._rate(edge), edge) for edge, w in enumerate(faults.start) if w]
+        heapq.heapify(self._starts)
+        self._penalty = [
+            _INTO_SINK if target in machine.sinks and target != edge // width else 1
+            for edge, target in enumerate(faults.target)
+        ]
+
+    def note(self, word: Letters) -> None:
+        """Count a test that came from elsewhere."""
+        state, leads = 0, list[Lead]()
+        for letter in word:
+            edge = state * self.width + letter
+            state, leads = self.faults.target[edge], self._advance(edge, leads)
+
+    def walk(self) -> Letters:
+        """The next test. It ends where starting afresh promises more than going on."""
+        faults, fresh, width, promise = self.faults, self.fresh, self.width, self._promise
+        edge = self._best_start()
+        enough = self._rate(edge) * _PATIENCE
+        word = [*self.machine.access[edge // width], edge % width]
+        leads = self._advance(edge, [])
+        values = list(map(mul, faults.gains(edge), fresh[edge * width : (edge + 1) * width]))
+        while True:
+            letter = values.index(max(values))
+            word.append(letter)
+            previous, edge = edge, faults.target[edge] * width + letter
+            leads = self._advance(edge, leads)
+            promise[previous] = self._promise_of(previous)
+            first = faults.target[edge] * width
+            values = [0.0] * width
+            for weight, slot, sure in leads:
+                weight *= sure
+                values = [v + weight * f for v, f in zip(values, fresh[slot : slot + width])]  # noqa: B905
+            ahead = zip(values, faults.gains(edge), promise[first : first + width])  # noqa: B905
+            values = [value * gain + _NEXT_LEAD * later for value, gain, later in ahead]
+            if max(values) < enough or len(word) > _LONGEST_WALK:
+                return tuple(word)
+            staying = list(map(mul, values, self._penalty[first : first + width]))
+            if max(staying) >= enough:
+                values = staying
+
+    def _read(self, round: Round) -> None:
+        tree, target, width = round.tree, self.faults.target, self.width
+        end = ROOT + 1 + _NODES_READ_PER_EDGE * len(target)
+        reached: list[tuple[int, list[Lead]]] = [(0, [])] * (ROOT + 1)
+        for parent, letter in zip(tree.parent[ROOT + 1 : end], tree.letter[ROOT + 1 : end]):  # noqa: B905
+            state, leads = reached[parent]
+            edge = state * width + letter
+            reached.append((target[edge], self._advance(edge, leads)))
+
+    def _advance(self, edge: int, leads: list[Lead]) -> list[Lead]:
+        """Cover the edge for each lead, and return the leads that go on from it."""
+        faults, fresh = self.faults, self.fresh
+        state, letter = divmod(edge, self.width)
+        lasting, step, is_loop = (
+            faults.lasting[edge],
+            faults.step[edge],
+            faults.target[edge] == state,
+        )
+        onward = [(start, edge * self.width, 1.0)] if (start := faults.start[edge]) else []
+        for weight, slot, sure in leads:
+            cell = slot + letter
+            old = fresh[cell]
+            new = (
+                lasting / (1 + _STALING) if old > lasting else old / (1 + _STALING * old / lasting)
+            )
+            fresh[cell] = old + (new - old) * sure
+            onward.append((weight * step, self._own + cell * 245_489 % self._shared, sure))
+            if is_loop:
+                onward.append((weight * _LOOP_KEEPS, slot, sure * _LOOP_SURE))
+        if len(onward) > _LEADS:
+            onward.sort(reverse=True)
+            del onward[_LEADS:]
+        return onward
+
+    def _promise_of(self, edge: int) -> float:
+        start, slot = self.faults.start[edge], edge * self.width
+        fresh = self.fresh[slot : slot + self.width]
+        return start * max(map(mul, self.faults.gains(edge), fresh)) if start else 0.0
+
+    def _rate(self, edge: int) -> float:
+        return self._promise[edge] / (len(self.machine.access[edge // self.width]) + _RESTART_COST)
+
+    def _best_start(self) -> int:
+        # Promises only fall, so an entry of the heap that is still true is the best.
+        while True:
+            stored, edge = self._starts[0]
+            self._promise[edge] = self._promise_of(edge)
+            if (rate := self._rate(edge)) >= -stored:
+                return edge
+            heapq.heapreplace(self._starts, (-rate, edge))

@@ -1,0 +1,142 @@
+"""Random tests of long-tailed length, made of the pieces that protocols hide states behind."""
+
+from bisect import bisect
+from collections import Counter
+from collections.abc import Iterator
+from itertools import accumulate
+
+from blackbox_learn.models.graph import explore, shortest_word
+from blackbox_learn.suites.base import Round
+from blackbox_learn.suites.random import geometric
+from blackbox_learn.traces import Letters
+
+_MEAN_LENGTHS = (1, 3, 10)
+_WANDER, _MOVE, _ANY, _ROUTE, _TAIL, _REPEAT, _ACCESS = 1.0, 1.0, 0.2, 1.0, 0.5, 0.2, 0.3
+_INTO_SINK, _LOOP = 0.03, 0.1
+_START_ANYWHERE = 0.3
+_FIRST_ANY = 0.2
+_LAST_ANY = 0.5
+_STOP_IN_SINK = 0.7
+_DETOUR = 0.1
+_STRIDE = 1.5
+_VERY_LONG = 0.01
+
+
+class Shapes:
+    def __init__(self, round: Round) -> None:
+        self.round = round
+        self.machine = machine = round.machine
+        self.random = round.random
+        self.width = len(machine.inputs)
+        self.live = [state for state in machine.states if state not in machine.sinks] or [0]
+        self.sinks = machine.sinks - {0}
+        entries = Counter(t for state, row in enumerate(machine.next) for t in row if t != state)
+        self._wandering = [
+            list(accumulate(_INTO_SINK if target in self.sinks else 1 for target in row))
+            for row in machine.next
+        ]
+        self._moving = [
+            list(
+                accumulate(
+                    _INTO_SINK if t in self.sinks else _LOOP if t == state else entries[t] ** -0.5
+                    for t in row
+                )
+            )
+            for state, row in enumerate(machine.next)
+        ]
+        self._routes: dict[int, list[Letters]] = {}
+        self._pieces = [
+            lambda state, _: self._stride(state, self._wandering),
+            lambda state, _: self._stride(state, self._moving),
+            lambda *_: [self._any() for _ in range(1 + geometric(self.random, _STRIDE))],
+            self._route,
+            self._counterexample_tail,
+            self._repetition,
+            self._access_tail,
+        ]
+        self._odds = list(accumulate((_WANDER, _MOVE, _ANY, _ROUTE, _TAIL, _REPEAT, _ACCESS)))
+
+    def word(self) -> Letters:
+        machine, random, chance = self.machine, self.random, self.random.random
+        state = random.choice(machine.states if chance() < _START_ANYWHERE else self.live)
+        first = self._any() if chance() < _FIRST_ANY else self._pick(self._wandering[state])
+        word = [*machine.access[state], first]
+        state = machine.next[state][first]
+        mean = random.choice(_MEAN_LENGTHS) * (10 if chance() < _VERY_LONG else 1)
+        length = len(word) + geometric(random, mean)
+        while len(word) < length and not (state in self.sinks and chance() < _STOP_IN_SINK):
+            piece = self._pieces[self._pick(self._odds)](state, word)
+            word += piece
+            state = machine.reach(piece, state)
+        if state not in self.sinks and chance() < _LAST_ANY:
+            word.append(self._any())
+            state = machine.next[state][word[-1]]
+        return (*word, *random.choice(self.round.identifiers[state]))
+
+    def cycles(self, symbols: float) -> Iterator[Letters]:
+        """Each transition's shortest cycle, run round and round: a hidden counter looks like one."""
+        machine = self.machine
+        steps = symbols / (len(self.live) * self.width)
+        for state in self.live:
+            for letter, target in enumerate(machine.next[state]):
+                back = shortest_word(machine.next, target, state.__eq__, most=2)
+                if back is not None:
+                    turns = max(2, int(min(steps, 300)) // (1 + len(back)))
+                    suffix = self.random.choice(self.round.identifiers[state])
+                    yield machine.access[state] + (letter, *back) * turns + suffix
+
+    def _any(self) -> int:
+        return int(self.random.random() * self.width)
+
+    def _pick(self, rising_odds: list[float]) -> int:
+        return bisect(rising_odds, self.random.random() * rising_odds[-1])
+
+    def _stride(self, state: int, odds: list[list[float]]) -> list[int]:
+        piece = []
+        for _ in range(1 + geometric(self.random, _STRIDE)):
+            piece.append(self._pick(odds[state]))
+            if (state := self.machine.next[state][piece[-1]]) in self.sinks:
+                break
+        return piece
+
+    def _route(self, state: int, _: list[int]) -> list[int]:
+        """A shortest way to some other state, with a loop taken now and then."""
+        next, random = self.machine.next, self.random
+        if state not in self._routes:
+            self._routes[state] = self._routes_from(state)
+        piece = []
+        for letter in random.choice(self._routes[state]):
+            while random.random() < _DETOUR and state in next[state]:
+                piece.append(random.choice([a for a, t in enumerate(next[state]) if t == state]))
+            piece.append(letter)
+            state = next[state][letter]
+        return piece
+
+    def _routes_from(self, start: int) -> list[Letters]:
+        order = self.random.sample(range(self.width), self.width)
+        words: list[Letters] = [()]
+        routes = []
+        for number, (state, row) in enumerate(
+            explore([start], lambda state: [self.machine.next[state][a] for a in order])
+        ):
+            if number > 200:
+                break
+            if state not in self.sinks or not number:
+                routes.append(words[number])
+            for letter, target in zip(order, row, strict=True):
+                if target == len(words):
+                    words.append((*words[number], letter))
+        return routes
+
+    def _counterexample_tail(self, *_: object) -> Letters:
+        if not (earlier := self.round.counterexamples):
+            return ()
+        recent = earlier[-1 - geometric(self.random, 4) % len(earlier)]
+        return recent[-2 - geometric(self.random, 2) :]
+
+    def _repetition(self, _: int, word: list[int]) -> list[int]:
+        return word[-1 - geometric(self.random, 0.5) :] * (1 + geometric(self.random, 2))
+
+    def _access_tail(self, *_: object) -> Letters:
+        word = self.machine.access[self.random.choice(self.live)]
+        return word[int(self.random.random() * len(word)) :]
