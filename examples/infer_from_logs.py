@@ -8,4 +8,6 @@ sessions = bl.read_samples(Path(__file__).with_name("cash_machine_log.csv"))
 model = bl.infer(sessions)
 
 print(f"{len(sessions)} sessions give {len(model.states)} states.")
-print(model.trace(["card", "bad pin", "bad pin", "good pin", "withdraw"]))
+word = ["card", "bad pin", "bad pin", "good pin", "withdraw"]
+for symbol, output in zip(word, model.run(word), strict=True):
+    print(f"{symbol} -> {output}")

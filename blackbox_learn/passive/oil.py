@@ -63,7 +63,7 @@ class OIL:
         negative: Iterable[Iterable[Symbol]] = (),
         numbering: Mapping[Any, Sequence[int]] | None = None,
     ) -> Case:
-        """Take one block. A block that is refused changes nothing.
+        """Take one block. A block that is refused is not kept.
 
         Its states are merged in rising order, each into the first earlier one that can take it.
         `numbering` gives the numbers along a positive word; other words get seeded, higher ones.
@@ -75,25 +75,28 @@ class OIL:
                 shown = show_word(self._book.symbols[letter] for letter in word)
                 raise UsageError(f"The word [{shown}] is both positive and negative. Remove one.")
         block = self._numbered(positives, numbering or {})
+        case = self._take(block, negatives)
         self._labels |= labels | dict.fromkeys(negatives, False)
         self._blocks.append(block)
+        return case
+
+    def _take(self, block: Block, negatives: list[Letters]) -> Case:
         self._behind |= bool(negatives)
-        self.merges = []
         if any(map(self._quotient.accepts, negatives)):
-            self._quotient, self._behind = Quotient(self._negatives()), False
-            for earlier in self._blocks:
-                self.merges += absorb(self._quotient, earlier)
+            fresh = Quotient(self._guide(negatives))
+            self.merges = [m for each in (*self._blocks, block) for m in absorb(fresh, each)]
+            self._quotient, self._behind = fresh, False
             return Case.RESTARTED
-        if all(map(self._quotient.accepts, positives)):
+        if all(map(self._quotient.accepts, block)):
+            self.merges = []
             return Case.CONSISTENT
         if self._behind:
-            self._quotient.follow(self._negatives())
-            self._behind = False
-        self.merges = absorb(self._quotient, block)
+            self._quotient.follow(self._guide(negatives))
+        self.merges, self._behind = absorb(self._quotient, block), False
         return Case.EXTENDED
 
-    def _negatives(self) -> Guide:
-        return Guide([word for word, label in self._labels.items() if not label])
+    def _guide(self, negatives: list[Letters]) -> Guide:
+        return Guide([word for word, label in self._labels.items() if not label] + negatives)
 
     def _encode(self, words: Iterable[Iterable[Symbol]]) -> list[Letters]:
         if isinstance(words, str):
@@ -146,8 +149,7 @@ def absorb(quotient: Quotient, block: Block) -> list[tuple[int, int]]:
     """Add the block's words that are not accepted yet, and make every merge that is possible."""
     survivors = sorted(quotient.successors)
     new = {word: states for word, states in block.items() if not quotient.accepts(word)}
-    for word, states in new.items():
-        quotient.add_word(word, states)
+    quotient.add_words(new)
     merges = []
     for state in sorted(chain.from_iterable(new.values())):
         partners = quotient.partners(state, survivors)

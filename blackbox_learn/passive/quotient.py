@@ -63,22 +63,23 @@ class Quotient:
         self._finishing = dict.fromkeys(self.successors, 0)
         self._enter(self.initial, self.accepting)
 
-    def add_word(self, word: Letters, states: Sequence[int]) -> None:
-        """Add a path of new states that accepts the word, which may not be a negative one."""
-        if (len(self.successors) + len(states)) * self._guide.size > MAX_BITS:
+    def add_words(self, paths: Mapping[Letters, Sequence[int]]) -> None:
+        """Add for each word a path of the given new states. None may be a negative word."""
+        if (len(self.successors) + sum(map(len, paths.values()))) * self._guide.size > MAX_BITS:
             raise LimitError(
-                f"OIL's states times the letters of the words pass the limit of "
-                f"{MAX_BITS:,}. Use fewer words or smaller blocks, or the algorithm edsm."
+                f"OIL's states times the letters of the words pass the limit of {MAX_BITS:,}. "
+                "Use fewer words or smaller blocks, or the algorithm edsm."
             )
-        for state in states:
-            self.successors[state], self.predecessors[state] = {}, {}
-            self._reached[state] = self._finishing[state] = 0
-        for source, letter, target in zip(states, word, states[1:], strict=False):
-            self.successors[source][letter] = {target}
-            self.predecessors[target][letter] = {source}
-        self.initial.add(states[0])
-        self.accepting.add(states[-1])
-        self._enter(states[:1], states[-1:])
+        for word, states in paths.items():
+            for state in states:
+                self.successors[state], self.predecessors[state] = {}, {}
+                self._reached[state] = self._finishing[state] = 0
+            for source, letter, target in zip(states, word, states[1:], strict=False):
+                self.successors[source][letter] = {target}
+                self.predecessors[target][letter] = {source}
+            self.initial.add(states[0])
+            self.accepting.add(states[-1])
+            self._enter(states[:1], states[-1:])
 
     def accepts(self, word: Letters) -> bool:
         states, successors = self.initial, self.successors
