@@ -94,6 +94,10 @@ def _advice(error: tomllib.TOMLDecodeError, text: str) -> str:
     line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
     if "overwrite" in str(error) or "twice" in str(error):
         return f"{line.partition('=')[0].strip()} is there twice. Give each name once."
+    if line.startswith("```"):
+        return "Remove the lines of backticks, which belong to the page that it was copied from."
+    if "\xa0" in line:
+        return "The line has a non-breaking space. Type an ordinary one in its place."
     if "\\" in line:
         return "Put a pattern in 'single quotes', where a backslash stands for itself."
     return 'Write name = "text", with straight quotes; a name with spaces or signs needs them too.'

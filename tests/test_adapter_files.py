@@ -75,6 +75,8 @@ MISTAKES = [
     (TCP + "pipeline = true\nseveral = true\n" + INPUTS, "exactly one framed message"),
     ("[http]\naddress = 'a:1'\n" + INPUTS, "a method and a path"),
     ("[process]\ncommand = \u201ccat\u201d", "straight quotes"),
+    ("```toml\n" + CAT, "backticks"),
+    (CAT.replace("= ", "=\xa0"), "non-breaking space"),
 ]
 
 

@@ -141,6 +141,8 @@ for line in sys.stdin: print(f"{line}\x1b[1mbold\x1b[0m\r\nplain\r\n", end="\x1b
     assert replies(adapter, "a") == ["bold\nplain"]
     stty = Process(["sh", "-c", "stty echo; while read x; do echo got; done"], ["a"])
     assert replies(stty, "a") == ["got"]
+    editor = python("import tty; tty.setraw(0)\nwhile True: print(input(), end='\\r\\ngot\\r\\n')")
+    assert replies(Process(editor, ["a"]), "a") == ["got"]
 
 
 @linux

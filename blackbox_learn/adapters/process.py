@@ -179,9 +179,7 @@ class Process(Stream[ProcessSettings]):
             text = text[: prompt.start()]
         if letter is not None:
             sent = self._plain(self.encode(letter))
-            if text.startswith(sent) and (
-                self.settings.echo or self.channel.has_mode(termios.ECHO)
-            ):
+            if text.startswith(sent) and self._is_echo(reply):
                 text = text.removeprefix(sent)
         hidden = self.placeholders.hide(text).decode(errors="backslashreplace")
         output = self.outputs.name(
@@ -199,6 +197,14 @@ class Process(Stream[ProcessSettings]):
             raise child.failure(f"ended before its first input ({ended}).", reply)
         self.raw, last_words = self.interpret(reply, letter)
         return ended if last_words == SILENT or not reply else f"{ended}: {last_words}"
+
+    def _is_echo(self, reply: bytes) -> bool:
+        """Whether a reply that starts with its input does so as an echo, and not as `cat` does."""
+        if self.settings.echo or self.channel.has_mode(termios.ECHO):
+            return True
+        # A line editor takes single keys, and has to move the cursor back by itself.
+        edits = self.settings.terminal and not self.channel.has_mode(termios.ICANON)
+        return edits and reply.partition(b"\n")[0].endswith(b"\r")
 
     def _plain(self, text: bytes) -> bytes:
         if self.settings.terminal and b"\x1b" in text:
