@@ -1,8 +1,8 @@
-"""The process that holds one copy of the adapter. Every request gets one `Reply`.
+"""The process that holds one copy of the adapter.
 
-The first request is the blueprint of the adapter. Each later one is a query, or None, which asks
-for a reset ahead of the next query. The end of the stream ends the instance, so none outlives its
-run, however that ends.
+The first message is the blueprint of the adapter, and each later one a `Request`. The blueprint and
+every query get one `Reply`. The end of the stream ends the instance, so none outlives its run,
+however that ends.
 """
 
 import os
@@ -11,18 +11,25 @@ import signal
 import sys
 import time
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 import cloudpickle
 
-from blackbox_learn.adapters.base import Adapter
+from blackbox_learn.adapters.base import Adapter, SteppedAdapter
 from blackbox_learn.errors import BrokenSystemError, UsageError
 from blackbox_learn.traces import Query, Trace
 
 # A server may drop a connection that stays idle, so a run that was opened ahead does not keep.
 _SECONDS_FRESH: Final = 1.0
+
+
+class Request(NamedTuple):
+    query: Query | None
+    # Stay in this run, which the next query may continue. Otherwise reset ahead of that query.
+    hold: bool = False
 
 
 class Reply(NamedTuple):
@@ -33,26 +40,31 @@ class Reply(NamedTuple):
 
 
 class Instance:
-    def __init__(self) -> None:
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
         self.adapter: Adapter | None = None
         self._fresh_until = 0.0
 
-    def answer(self, request: bytes) -> bytes:
-        try:
-            outcome = self._carry_out(request)
-        except Exception as error:
-            # A traceback does not travel with its error.
-            error.add_note(f"In a worker:\n{traceback.format_exc()}")
-            return self.reply(error)
-        return self.reply(outcome)
+    def work(self) -> None:
+        blueprint = self.connection.recv_bytes()
+        self._reply_with(self._load, blueprint)
+        hold = False
+        while self.adapter:
+            if not hold and isinstance(self.adapter, SteppedAdapter):
+                self._reset_ahead(self.adapter)
+            query, hold = pickle.loads(self.connection.recv_bytes())
+            if query is not None:
+                fresh, self._fresh_until = time.monotonic() < self._fresh_until, 0.0
+                continues = fresh or query.continues
+                self._reply_with(self.adapter.run, query._replace(continues=continues))
 
-    def reply(self, outcome: Trace | Exception | None) -> bytes:
+    def reply(self, outcome: Trace | Exception | None) -> None:
         counts = 0, 0
         if adapter := self.adapter:
             counts = adapter.resets, adapter.steps
             adapter.resets = adapter.steps = 0
         try:
-            message: bytes = cloudpickle.dumps(Reply(*counts, outcome))
+            message = cloudpickle.dumps(Reply(*counts, outcome))
             if isinstance(outcome, Exception):
                 pickle.loads(message)
         except Exception as error:
@@ -60,47 +72,48 @@ class Instance:
                 f"A worker cannot send back {outcome!r:.200} ({error}). "
                 "Let the system answer with plain values, or use one worker."
             )
-            return pickle.dumps(Reply(*counts, failure))
-        return message
+            message = pickle.dumps(Reply(*counts, failure))
+        self.connection.send_bytes(message)
 
-    def _carry_out(self, request: bytes) -> Trace | None:
-        if self.adapter is None:
-            self.adapter = _build(request)
-            return None
-        query: Query | None = pickle.loads(request)
-        now = time.monotonic()
-        fresh, self._fresh_until = now < self._fresh_until, 0.0
-        if query is not None:
-            return self.adapter.run(query._replace(continues=True) if fresh else query)
-        self.adapter.run(Query(()))
-        done = time.monotonic()
-        self._fresh_until = done + max(_SECONDS_FRESH, done - now)
-        return None
+    def _reply_with(self, action: Callable[[Any], Trace | None], argument: Any) -> None:
+        try:
+            outcome: Trace | Exception | None = action(argument)
+        except Exception as error:
+            # A traceback does not travel with its error.
+            error.add_note(f"In a worker:\n{traceback.format_exc()}")
+            outcome = error
+        self.reply(outcome)
 
+    def _reset_ahead(self, adapter: Adapter) -> None:
+        # A failure is left for the next query to meet, since that one then resets again.
+        with suppress(Exception):
+            started = time.monotonic()
+            adapter.run(Query(()))
+            done = time.monotonic()
+            self._fresh_until = done + max(_SECONDS_FRESH, done - started)
 
-def _build(blueprint: bytes) -> Adapter:
-    folders, pickled = pickle.loads(blueprint)
-    sys.path += [folder for folder in folders if folder not in sys.path]
-    try:
-        adapter: Adapter = pickle.loads(pickled)
-    except Exception as error:
-        raise UsageError(
-            f"A worker cannot load its copy of the system ({error!r}). The system's code must be "
-            "in the main script, or in a module that the worker can import."
-        ) from error
-    adapter.resets = adapter.steps = 0
-    return adapter
+    def _load(self, blueprint: bytes) -> None:
+        folders, pickled = pickle.loads(blueprint)
+        sys.path += [folder for folder in folders if folder not in sys.path]
+        try:
+            adapter = pickle.loads(pickled)
+        except Exception as error:
+            raise UsageError(
+                f"A worker cannot load its copy of the system ({error!r}). The system's code must "
+                "be in the main script, or in a module that the worker can import."
+            ) from error
+        adapter.resets = adapter.steps = 0
+        self.adapter = adapter
 
 
 def serve(descriptor: int) -> None:
     os.set_inheritable(descriptor, False)
-    instance = Instance()
     # The descriptor itself stays open, so that the stream ends only when the process does.
     with Connection(os.dup(descriptor)) as connection:
+        instance = Instance(connection)
         try:
             signal.signal(signal.SIGTERM, signal.default_int_handler)
-            while True:
-                connection.send_bytes(instance.answer(connection.recv_bytes()))
+            instance.work()
         except (EOFError, OSError, KeyboardInterrupt):
             pass
         finally:
@@ -109,4 +122,4 @@ def serve(descriptor: int) -> None:
             if instance.adapter:
                 instance.adapter.close()
         with suppress(OSError):
-            connection.send_bytes(instance.reply(None))
+            instance.reply(None)

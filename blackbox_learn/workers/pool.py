@@ -2,8 +2,8 @@
 
 Invariant: `run` returns what one instance would have answered, from a run that no other call has
 used. Only the time depends on the instances. It is saved in two ways: announced queries are run
-before their turn, and an instance with nothing to do resets, so that a query that nobody could
-announce only has its steps left.
+before their turn, and an instance resets as soon as a run is over, so that even a query that
+nobody could announce only has its steps left.
 """
 
 import pickle
@@ -18,11 +18,11 @@ from typing import Final
 
 import cloudpickle
 
-from blackbox_learn.adapters.base import Adapter, SteppedAdapter
+from blackbox_learn.adapters.base import Adapter
 from blackbox_learn.adapters.wrapper import Wrapper
 from blackbox_learn.errors import BrokenSystemError, NondeterminismError
 from blackbox_learn.traces import Query, Trace, show_word, symbol_key
-from blackbox_learn.workers.instance import Reply
+from blackbox_learn.workers.instance import Reply, Request
 from blackbox_learn.workers.processes import Site
 
 _LOOKAHEAD_PER_INSTANCE: Final = 4
@@ -46,7 +46,6 @@ class Worker:
         self.stream = stream
         self.connection = Connection(socket.dup(stream.fileno()))
         self.loaded = False
-        self.was_reset = False
         self.job: Job | None = None
 
     def send(self, request: bytes) -> None:
@@ -73,7 +72,6 @@ class Pool(Wrapper):
         self.lookahead = _LOOKAHEAD_PER_INSTANCE * site.size
         self._blueprint = blueprint
         self._site = site
-        self._resets_ahead = isinstance(adapter, SteppedAdapter)
         self._selector = selectors.PollSelector()
         self._workers: list[Worker] = []
         self._idle: deque[Worker] = deque()
@@ -88,7 +86,6 @@ class Pool(Wrapper):
             if (key := _key(query)) not in self._announced:
                 self._announced[key] = job = Job(query, announced=True)
                 self._queue.append(job)
-        self._employ_idle()
         self._collect(timeout=0)
 
     def run(self, query: Query) -> Trace:
@@ -100,8 +97,8 @@ class Pool(Wrapper):
         if held and query.continues and job.open:
             self._assign(held, job, continues=True)
         elif held:
+            held.send(pickle.dumps(Request(None)))
             self._idle.append(held)
-        self._employ_idle()
         self._collect(timeout=0)
         while job.outcome is None:
             self._collect(timeout=None)
@@ -125,36 +122,26 @@ class Pool(Wrapper):
             self._queue, self._paused = deque([job, *announced.values()]), False
         return job
 
-    def _hire(self) -> Worker:
+    def _hire(self) -> None:
         worker = Worker(self._site.start())
         self._workers.append(worker)
         self._selector.register(worker.stream, selectors.EVENT_READ, worker)
         worker.send(self._blueprint)
-        return worker
 
-    def _employ_idle(self) -> None:
-        for _ in range(len(self._idle)):
-            self._employ(self._idle.popleft())
-
-    def _employ(self, worker: Worker) -> None:
-        queue = self._queue
-        while queue and not queue[0].open:
-            queue.popleft()
-        ready = worker.was_reset or not self._resets_ahead
-        # An unannounced query waits for whichever reset ends first.
-        if queue and (ready or queue[0].announced):
-            self._assign(worker, queue.popleft())
-        elif ready:
-            self._idle.append(worker)
-        else:
-            worker.was_reset = True
-            worker.send(pickle.dumps(None))
+    def _dispatch(self) -> None:
+        """The worker that has been idle for longest is the furthest on with its reset."""
+        while self._queue and self._idle:
+            if (job := self._queue.popleft()).open:
+                self._assign(self._idle.popleft(), job)
 
     def _assign(self, worker: Worker, job: Job, continues: bool = False) -> None:
-        worker.job, worker.was_reset, job.open = job, False, False
-        worker.send(cloudpickle.dumps(job.query._replace(continues=continues)))
+        worker.job, job.open = job, False
+        request = Request(job.query._replace(continues=continues), hold=not job.announced)
+        worker.send(cloudpickle.dumps(request))
 
     def _collect(self, timeout: float | None) -> None:
+        """Keep every worker busy, and take in the replies that come within the time."""
+        self._dispatch()
         for key, _ in self._selector.select(timeout):
             worker: Worker = key.data
             if (reply := self._receive(worker)) is None:
@@ -164,13 +151,13 @@ class Pool(Wrapper):
                 raise reply.outcome
             worker.loaded = True
             job, worker.job = worker.job, None
-            # A reset ahead that failed is not reported: the query after it resets again.
             if job:
                 job.outcome = reply.outcome
             if job and not job.announced:
                 self._held = worker
             else:
-                self._employ(worker)
+                self._idle.append(worker)
+        self._dispatch()
 
     def _receive(self, worker: Worker) -> Reply | None:
         if reply := worker.receive():
@@ -185,8 +172,7 @@ class Pool(Wrapper):
         if worker in self._idle:
             self._idle.remove(worker)
         if worker.loaded:
-            # If resetting is what ends a process, only a query can count the losses.
-            self._hire().was_reset = True
+            self._hire()
         elif not self._workers:
             raise BrokenSystemError(f"No worker could be started. {self._site.trouble}.")
         if worker is self._held:
@@ -197,7 +183,6 @@ class Pool(Wrapper):
             if job.losses < self._site.size + 2:
                 job.open = True
                 self._queue.appendleft(job)
-                self._employ_idle()
             else:
                 job.outcome = BrokenSystemError(
                     f"{job.losses} workers in a row died on {show_word(job.query.word)}. If the "
