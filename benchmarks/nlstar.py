@@ -1,0 +1,193 @@
+"""The experiments of the NL* paper (Bollig et al. 2008), and what the default NL* saves.
+
+python -m benchmarks.nlstar                 Tables 4 and 5, and Figures 5 to 7 as one picture
+python -m benchmarks.nlstar savings         membership queries, the paper's NL* over the default
+python -m benchmarks.nlstar defaults        how often a run with no teacher ends exact
+"""
+
+import argparse
+import json
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from random import Random
+from statistics import geometric_mean, mean
+from typing import NamedTuple
+
+import blackbox_learn as bl
+from benchmarks.expressions import stratified_languages
+from blackbox_learn import learners
+from blackbox_learn.adapters.objects import as_adapter
+from blackbox_learn.models import DFA, NFA, Model
+from blackbox_learn.models.graph import explore
+from blackbox_learn.oracles.membership import MembershipOracle
+from blackbox_learn.traces import Word
+
+NAMES = {"nlstar-paper": "NL*", "lstar-classic": "L*", "lstar-col": "L*col"}
+# Won, lost and tied, in percent, from Tables 4 (two letters) and 5 (three).
+PUBLISHED = {
+    ("lstar-classic", "states"): {2: (95.78, 0, 4.22), 3: (95.91, 0, 4.09)},
+    ("lstar-classic", "membership"): {2: (77.04, 22.01, 0.95), 3: (81.92, 16.95, 1.13)},
+    ("lstar-classic", "equivalence"): {2: (89.64, 2.24, 8.12), 3: (90.16, 2.20, 7.64)},
+    ("lstar-col", "states"): {2: (95.78, 0, 4.22), 3: (95.91, 0, 4.09)},
+    ("lstar-col", "membership"): {2: (88.85, 7.87, 3.28), 3: (89.71, 7.08, 3.21)},
+    ("lstar-col", "equivalence"): {2: (65.10, 13.32, 21.58), 3: (64.34, 14.06, 21.60)},
+}
+
+
+class Counts(NamedTuple):
+    states: int
+    # Distinct words asked. `cells` is the other way to count them: the size of the last table.
+    membership: int
+    equivalence: int
+    cells: int
+
+
+def textbook_run(algorithm: str, target: DFA) -> Counts:
+    """A learner and a teacher alone. `learn` would save queries by reusing earlier answers."""
+    kind = NFA if algorithm.startswith("nlstar") else DFA
+    system = as_adapter(target.accepts, kind)
+    _, make_learner = learners.choose(algorithm, kind, whole_words=True)
+    learner = make_learner(MembershipOracle(system, target.inputs, acceptor=True), kind)
+    rounds = 1
+    while (word := target.differing_word(learner.hypothesis())) is not None:
+        learner.refine(target.inputs.encode(word))
+        rounds += 1
+    table = learner.table
+    # The paper counts the empty residual as a state.
+    states = len(table.primes() if kind is NFA else learner.access)
+    cells = (len(table.upper) + len(table.lower)) * len(table.columns)
+    return Counts(states, system.resets, rounds, cells)
+
+
+def tables(targets: list[DFA], picture: Path) -> None:
+    for letters in sorted({len(target.inputs) for target in targets}):
+        chosen = [target for target in targets if len(target.inputs) == letters]
+        runs = {name: [textbook_run(name, target) for target in chosen] for name in NAMES}
+        print(f"\n{letters} letters, {len(chosen)} languages: won/lost/tied, in percent")
+        print(f"{'NL* against':28}{'here':12}paper")
+        for rival in list(NAMES)[1:]:
+            for count in Counts._fields:
+                pairs = zip(runs["nlstar-paper"], runs[rival], strict=True)
+                leads = [getattr(theirs, count) - getattr(ours, count) for ours, theirs in pairs]
+                outcomes = [(lead > 0, lead < 0, lead == 0) for lead in leads]
+                here = [100 * mean(column) for column in zip(*outcomes, strict=True)]
+                paper = PUBLISHED.get((rival, count), {}).get(letters, ())
+                ours, theirs = ("/".join(f"{x:.0f}" for x in row) for row in (here, paper))
+                print(f"{NAMES[rival] + ', ' + count:28}{ours:12}{theirs}", flush=True)
+    plot(chosen, runs, picture)
+    print(f"\nThe plots for {letters} letters are in {picture}.")
+
+
+def plot(targets: list[DFA], runs: dict[str, list[Counts]], picture: Path) -> None:
+    from matplotlib.figure import Figure
+
+    titles = {
+        "states": "States",
+        "membership": "Membership queries",
+        "equivalence": "Equivalence queries",
+    }
+    figure = Figure(figsize=(11, 3.4), layout="constrained")
+    for axes, (count, title) in zip(figure.subplots(1, 3), titles.items(), strict=True):
+        for (name, counts), style in zip(runs.items(), ("o-", "s--", "^:"), strict=True):
+            bands = defaultdict(list)
+            for target, run in zip(targets, counts, strict=True):
+                bands[(len(target.states) - 1) // 20 * 20 + 10].append(getattr(run, count))
+            sizes = sorted(bands)
+            axes.plot(sizes, [mean(bands[size]) for size in sizes], style, label=NAMES[name])
+        axes.set(title=f"{title} (mean)", xlabel="States of the minimal DFA", ylim=0)
+        axes.legend()
+    figure.savefig(picture, dpi=80)
+
+
+def long_counterexamples(target: DFA, random: Random) -> Callable[[Model], Word | None]:
+    """A teacher whose words have 30 to 60 letters, unless no such word is a counterexample."""
+    letters = range(len(target.inputs))
+
+    def teacher(hypothesis: Model) -> Word | None:
+        dfa = hypothesis.minimise()
+        walk = explore([(0, 0)], lambda at: zip(target.next[at[0]], dfa.next[at[1]], strict=True))
+        pairs, moves = zip(*walk, strict=True)
+        # For each length, the pairs from which a word of that length shows a difference.
+        able = [{n for n, (p, q) in enumerate(pairs) if target.label(p) != dfa.label(q)}]
+        for _ in range(60):
+            able.append({n for n, row in enumerate(moves) if not able[-1].isdisjoint(row)})
+        lengths = [length for length in range(30, 61) if 0 in able[length]]
+        if not lengths:
+            return target.differing_word(dfa)
+        word, pair = [], 0
+        for left in reversed(range(random.choice(lengths))):
+            word.append(random.choice([a for a in letters if moves[pair][a] in able[left]]))
+            pair = moves[pair][word[-1]]
+        return target.inputs.decode(word)
+
+    return teacher
+
+
+def savings(targets: list[DFA], seed: int) -> None:
+    teachers = {
+        "shortest": lambda target: target.differing_word,
+        "30 to 60 letters": lambda target: long_counterexamples(target, Random(seed)),
+    }
+    print(f"Membership queries on {len(targets)} languages, geometric means")
+    for lengths, teacher_for in teachers.items():
+        queries = defaultdict(list)
+        for target in targets:
+            for name in "nlstar-paper", "nlstar":
+                teacher = teacher_for(target)
+                result = bl.learn(target.accepts, target.inputs, "nfa", name, equivalence=teacher)
+                assert result.model == bl.canonical_rfsa(target)
+                queries[name].append(result.resets)
+        paper, default = map(geometric_mean, queries.values())
+        print(
+            f"{lengths:18} paper {paper:,.0f}, default {default:,.0f}: {paper / default:.2f} times",
+            flush=True,
+        )
+
+
+def defaults(targets: list[DFA], seed: int, effort: float) -> None:
+    for letters in sorted({len(target.inputs) for target in targets}):
+        exact, resets, started = [], [], time.process_time()
+        for target in targets:
+            if len(target.inputs) == letters:
+                result = bl.learn(target.accepts, target.inputs, "nfa", seed=seed, effort=effort)
+                exact.append(result.model == bl.canonical_rfsa(target))
+                resets.append(result.resets)
+        print(
+            f"{letters} letters: {sum(exact)} of {len(exact)} exact, "
+            f"{geometric_mean(resets):,.0f} queries (geometric mean), "
+            f"{(time.process_time() - started) / len(exact):.1f} s of CPU each",
+            flush=True,
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("part", nargs="?", choices=["tables", "savings", "defaults"])
+    parser.add_argument("--each", type=int, default=3, help="languages for each ten DFA sizes")
+    parser.add_argument("--regexes", type=Path, help="a JSON file of expressions to use instead")
+    parser.add_argument("--every", type=int, default=1, help="take only every nth language")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--effort", type=float, default=1.0)
+    parser.add_argument("--picture", type=Path, default=Path("nlstar.png"))
+    options = parser.parse_args()
+    if options.regexes:
+        cases = json.loads(options.regexes.read_text(encoding="utf-8"))["regexes"]
+        targets = [bl.from_regex(case["regex"], case["alphabet"]).minimise() for case in cases]
+    else:
+        groups = (stratified_languages(options.seed, x, options.each) for x in ("ab", "abc"))
+        targets = [language.dfa for group in groups for language in group]
+    targets = targets[:: options.every]
+    if options.part == "savings":
+        savings(targets, options.seed)
+    elif options.part == "defaults":
+        defaults(targets, options.seed, options.effort)
+    else:
+        tables(targets, options.picture)
+
+
+if __name__ == "__main__":
+    main()
