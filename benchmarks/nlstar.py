@@ -19,6 +19,7 @@ import blackbox_learn as bl
 from benchmarks.expressions import stratified_languages
 from blackbox_learn import learners
 from blackbox_learn.adapters.objects import as_adapter
+from blackbox_learn.learners.table import ObservationTable
 from blackbox_learn.models import DFA, NFA, Model
 from blackbox_learn.models.graph import explore
 from blackbox_learn.oracles.membership import MembershipOracle
@@ -44,27 +45,27 @@ class Counts(NamedTuple):
     cells: int
 
 
-def textbook_run(algorithm: str, target: DFA) -> Counts:
+def textbook_run(algorithm: str, target: DFA) -> tuple[Counts, ObservationTable, list[Word]]:
     """A learner and a teacher alone. `learn` would save queries by reusing earlier answers."""
     kind = NFA if algorithm.startswith("nlstar") else DFA
     system = as_adapter(target.accepts, kind)
     _, make_learner = learners.choose(algorithm, kind, whole_words=True)
     learner = make_learner(MembershipOracle(system, target.inputs, acceptor=True), kind)
-    rounds = 1
+    given = []
     while (word := target.differing_word(learner.hypothesis())) is not None:
         learner.refine(target.inputs.encode(word))
-        rounds += 1
+        given.append(word)
     table = learner.table
     # The paper counts the empty residual as a state.
     states = len(table.primes() if kind is NFA else learner.access)
     cells = (len(table.upper) + len(table.lower)) * len(table.columns)
-    return Counts(states, system.resets, rounds, cells)
+    return Counts(states, system.resets, len(given) + 1, cells), table, given
 
 
 def tables(targets: list[DFA], picture: Path) -> None:
     for letters in sorted({len(target.inputs) for target in targets}):
         chosen = [target for target in targets if len(target.inputs) == letters]
-        runs = {name: [textbook_run(name, target) for target in chosen] for name in NAMES}
+        runs = {name: [textbook_run(name, target)[0] for target in chosen] for name in NAMES}
         print(f"\n{letters} letters, {len(chosen)} languages: won/lost/tied, in percent")
         print(f"{'NL* against':28}{'here':12}paper")
         for rival in list(NAMES)[1:]:

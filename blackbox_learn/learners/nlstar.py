@@ -16,15 +16,16 @@ that state's row, which is prime, so the state is one of them and covers the res
 accepts the word's residual, and its row shows that no others unite to it.
 """
 
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from heapq import heappop, heappush
+from itertools import count
 
 from blackbox_learn.learners.base import Learner, turning_point
 from blackbox_learn.learners.table import ResidualTable
 from blackbox_learn.models import NFA, Model
 from blackbox_learn.models.graph import members
 from blackbox_learn.models.nfa import bits_of
-from blackbox_learn.models.residuals import covered, primes_among, spanned
+from blackbox_learn.models.residuals import covered, spanned
 from blackbox_learn.oracles.membership import MembershipOracle
 from blackbox_learn.traces import Letters
 from blackbox_learn.tree import ROOT
@@ -122,18 +123,28 @@ class NLStar(_ResidualLearner):
 
     def _close(self) -> None:
         table, bits = self.table, self.table.bits
-        waiting = table.lower
-        table.fill([*table.upper, *waiting])
-        rows = [bits[node] for node in table.upper]
-        while waiting := [node for node in waiting if not spanned(rows, bits[node])]:
-            node = min(waiting, key=lambda node: bits[node].bit_count())
-            rows.append(bits[node])
-            primes = primes_among(rows) if any(r | rows[-1] == r for r in rows[:-1]) else set(rows)
-            table.upper = [n for n in (*table.upper, node) if bits[n] in primes]
-            rows = [bits[n] for n in table.upper]
-            self._choose_states(table.upper)
-            table.fill(table.successors(node))
-            waiting += table.successors(node)
+        waiting: list[tuple[int, int, int]] = []
+        arrival = count()
+
+        def consider(nodes: list[int]) -> None:
+            table.fill(nodes)
+            for node in nodes:
+                heappush(waiting, (bits[node].bit_count(), next(arrival), node))
+
+        table.fill(table.upper)
+        consider(table.lower)
+        states = {bits[node]: node for node in table.upper}
+        while waiting:
+            *_, node = heappop(waiting)
+            row = bits[node]
+            if row not in states and not spanned(states, row):
+                states[row] = node
+                for larger in [other for other in states if other | row == other != row]:
+                    if spanned(states.keys() - {larger}, larger):
+                        del states[larger]
+                table.upper = list(states.values())
+                self._choose_states(table.upper)
+                consider(table.successors(node))
 
     def _misread_cell(self) -> Letters | None:
         """A new column, if some state does not accept exactly the columns in its row."""
@@ -154,23 +165,24 @@ class NLStar(_ResidualLearner):
         nfa, accepts = self._nfa, self.oracle.accepts
         able = nfa.sets_before(word)
         wrongly_accepted = bool(start & able[0])
-        rows = [self.table.bits[node] for node in self.nodes]
         reached = [start]
         for cut, letter in enumerate(word):
             if wrongly_accepted:
                 # One accepting path is enough to blame, and costs one query for each cut.
-                reached[-1] = 1 << max(
-                    members(reached[-1] & able[cut]), key=lambda s: rows[s].bit_count()
-                )
+                reached[-1] = 1 << next(self._largest(reached[-1] & able[cut]))
             reached.append(nfa.move(reached[-1], letter)[0])
 
         def flipped(cut: int) -> bool:
-            states = sorted(members(reached[cut]), key=lambda state: -rows[state].bit_count())
-            largest = [
-                s
-                for i, s in enumerate(states)
-                if not any(rows[s] | rows[t] == rows[t] for t in states[:i])
-            ]
-            return any(accepts(word[cut:], self.nodes[s]) for s in largest) == wrongly_accepted
+            nodes = (self.nodes[state] for state in self._largest(reached[cut]))
+            return any(accepts(word[cut:], node) for node in nodes) == wrongly_accepted
 
         return word[turning_point(-1, len(word), flipped) :]
+
+    def _largest(self, states: int) -> Iterator[int]:
+        """Those of the states that none of the others covers. They speak for the rest."""
+        rows = {self.table.bits[self.nodes[state]]: state for state in members(states)}
+        kept: list[int] = []
+        for row in sorted(rows, key=int.bit_count, reverse=True):
+            if not any(row | other == other for other in kept):
+                kept.append(row)
+                yield rows[row]

@@ -20,6 +20,7 @@ __all__ = ["canonical_rfsa", "inclusion_witness", "universal_automaton"]
 
 MAX_RFSA_STATES: Final = 5_000
 MAX_UNIVERSAL_STATES: Final = 2_000
+_MOST_SUBSETS: Final = 20_000
 _FIRST_COLUMNS: Final = 500
 
 
@@ -61,15 +62,19 @@ def universal_automaton(model: Model, trim: bool = True) -> NFA:
     With `trim=False` it keeps the states that no accepted word passes, such as the empty set and
     the set of all words. Those that cannot be reached are numbered last.
     """
-    nfa = NFA.of(model.minimise() if isinstance(model, Model) and model.acceptor else model)
-    columns, steps = zip(*_columns(nfa, MAX_UNIVERSAL_STATES), strict=True)
+    nfa = NFA.of(model)
+    # Each residual is a state, and so is the intersection of those that accept a given suffix.
+    try:
+        nfa = NFA.of(nfa.determinise(_MOST_SUBSETS).minimise())
+        columns, steps = zip(*_columns(nfa, MAX_UNIVERSAL_STATES), strict=True)
+    except LimitError:
+        raise _too_large("universal automaton", MAX_UNIVERSAL_STATES) from None
     residuals = _transposed(columns, len(nfa.states))
     intersections = {(1 << len(columns)) - 1}
-    # A partial DFA has no state for the empty residual.
-    partial = not all(map(all, nfa.next))
-    for residual in [*residuals, *[0] * partial]:
+    for residual in residuals:
         intersections |= {residual & other for other in intersections}
-        _require_at_most(MAX_UNIVERSAL_STATES, len(intersections), "universal automaton")
+        if len(intersections) > MAX_UNIVERSAL_STATES:
+            raise _too_large("universal automaton", MAX_UNIVERSAL_STATES)
     rows = sorted(intersections - {0} if trim else intersections, reverse=True)
 
     def after(row: int, letter: int) -> int:
@@ -105,7 +110,8 @@ def _prime_subsets(nfa: NFA, state_rows: Sequence[int]) -> dict[int, int]:
         _, row, subset = heappop(waiting)
         if row not in found and not spanned(found, row):
             found[row] = subset
-            _require_at_most(MAX_RFSA_STATES, len(found), "canonical RFSA")
+            if len(found) > MAX_RFSA_STATES:
+                raise _too_large("canonical RFSA", MAX_RFSA_STATES)
             for table in nfa.successor_bits:
                 row = union(state_rows, successor := union(table, subset))
                 heappush(waiting, (row.bit_count(), row, successor))
@@ -113,8 +119,7 @@ def _prime_subsets(nfa: NFA, state_rows: Sequence[int]) -> dict[int, int]:
     return {row: subset for row, subset in found.items() if row in primes}
 
 
-def _require_at_most(limit: int, states: int, name: str) -> None:
-    if states > limit:
-        raise LimitError(
-            f"The {name} needs more than the limit of {limit:,} states. Work with a smaller model."
-        )
+def _too_large(name: str, limit: int) -> LimitError:
+    return LimitError(
+        f"The {name} needs more than the limit of {limit:,} states. Work with a smaller model."
+    )

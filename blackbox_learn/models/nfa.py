@@ -203,7 +203,14 @@ class NFA(Model):
         """The subset automaton. Raises LimitError once it has more than `limit` states."""
         tables = self.successor_bits
         walk = explore([self.start], lambda bits: [union(table, bits) for table in tables], limit)
-        subsets, rows = zip(*walk, strict=True)
+        try:
+            subsets, rows = zip(*walk, strict=True)
+        except LimitError:
+            raise LimitError(
+                f"This needs the NFA as a DFA, which has more than the limit of {limit:,} states. "
+                "Keep it an NFA: the default tests, random walks and random words take one as it "
+                "is, and so do the JSON and DOT formats."
+            ) from None
         labels = [int(bool(subset & self.accepting_bits)) for subset in subsets]
         output = [[labels[target] for target in row] for row in rows]
         return DFA.from_tables(self.inputs, (False, True), rows, output, greeting=self.greeting)
