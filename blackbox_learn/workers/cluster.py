@@ -50,11 +50,12 @@ class Cluster:
         self._tunnels: list[Future[None]] = []
         self._closing = False
 
-    def start(self) -> socket.socket:
-        near, far = socket.socketpair()
+    def start(self, count: int) -> list[socket.socket]:
+        pairs = [socket.socketpair() for _ in range(count)]
         loop = self._client.loop.asyncio_loop
-        self._tunnels.append(asyncio.run_coroutine_threadsafe(self._tunnel(far), loop))
-        return near
+        for _, far in pairs:
+            self._tunnels.append(asyncio.run_coroutine_threadsafe(self._tunnel(far), loop))
+        return [near for near, _ in pairs]
 
     def close(self) -> None:
         self._closing = True
@@ -106,7 +107,7 @@ def _offer_instances(dask_worker: Any) -> None:
 
 async def _host_instance(comm: Comm) -> None:
     """On the Dask worker: one instance, for as long as the connection lasts."""
-    process, stream = launch()
+    process, [stream] = launch(1)
     with closing(stream):
         stream.setblocking(False)
         sending = asyncio.create_task(_send(stream, comm))

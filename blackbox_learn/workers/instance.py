@@ -106,7 +106,35 @@ class Instance:
         self.adapter = adapter
 
 
-def serve(descriptor: int) -> None:
+def main(descriptors: list[int]) -> None:
+    """Fork an instance for each stream, pass SIGTERM on to them, and end when they all have.
+
+    This saves importing the library in each. No code of the system's has run here, so they share
+    nothing of it.
+    """
+    instances = set()
+    while descriptors:
+        descriptor = descriptors.pop()
+        if not (pid := os.fork()):
+            for other in descriptors:
+                os.close(other)
+            _serve(descriptor)
+            return
+        os.close(descriptor)
+        instances.add(pid)
+
+    def pass_on(ending: int, _: object) -> None:
+        for pid in instances:
+            with suppress(ProcessLookupError):
+                os.kill(pid, ending)
+
+    signal.signal(signal.SIGTERM, pass_on)
+    with suppress(ChildProcessError):
+        while instances:
+            instances.remove(os.wait()[0])
+
+
+def _serve(descriptor: int) -> None:
     os.set_inheritable(descriptor, False)
     # The descriptor itself stays open, so that the stream ends only when the process does.
     with Connection(os.dup(descriptor)) as connection:

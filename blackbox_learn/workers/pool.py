@@ -90,8 +90,7 @@ class Pool(Wrapper):
 
     def run(self, query: Query) -> Trace:
         if not self._workers:
-            for _ in range(self._site.size):
-                self._hire()
+            self._hire(self._site.size)
         job = self._claim(query)
         held, self._held = self._held, None
         if held and query.continues and job.open:
@@ -122,11 +121,12 @@ class Pool(Wrapper):
             self._queue, self._paused = deque([job, *announced.values()]), False
         return job
 
-    def _hire(self) -> None:
-        worker = Worker(self._site.start())
-        self._workers.append(worker)
-        self._selector.register(worker.stream, selectors.EVENT_READ, worker)
-        worker.send(self._blueprint)
+    def _hire(self, count: int) -> None:
+        hired = list(map(Worker, self._site.start(count)))
+        self._workers += hired
+        for worker in hired:
+            self._selector.register(worker.stream, selectors.EVENT_READ, worker)
+            worker.send(self._blueprint)
 
     def _dispatch(self) -> None:
         """The worker that has been idle for longest is the furthest on with its reset."""
@@ -172,7 +172,7 @@ class Pool(Wrapper):
         if worker in self._idle:
             self._idle.remove(worker)
         if worker.loaded:
-            self._hire()
+            self._hire(1)
         elif not self._workers:
             raise BrokenSystemError(f"No worker could be started. {self._site.trouble}.")
         if worker is self._held:

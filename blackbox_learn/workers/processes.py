@@ -1,7 +1,7 @@
 """Starts and ends the processes of instances.
 
-Each is a fresh interpreter. Threads would share a system's global variables, and a fork would
-share its open files too.
+They come from a fresh interpreter. Threads would share a system's global variables, and a fork of
+this process would share its open files too.
 """
 
 import os
@@ -11,7 +11,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Final, Protocol
 
 from blackbox_learn.errors import BrokenSystemError
@@ -20,8 +20,8 @@ SECONDS_TO_FINISH: Final = 1
 SECONDS_TO_CLEAN_UP: Final = 10
 
 _MAIN = (
-    "import sys; descriptor, *sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
-    "from blackbox_learn.workers.instance import serve; serve(int(descriptor))"
+    "import sys; numbers, *sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
+    "from blackbox_learn.workers.instance import main; main([*map(int, numbers.split())])"
 )
 
 Process = subprocess.Popen[bytes]
@@ -34,8 +34,8 @@ class Site(Protocol):
     # Why the latest instance did not start, as far as the site knows.
     trouble: str
 
-    def start(self) -> socket.socket:
-        """The stream to a new instance. It ends if the instance is lost."""
+    def start(self, count: int) -> list[socket.socket]:
+        """The streams to new instances. One ends if its instance is lost."""
 
     def close(self) -> None:
         """See that every instance ends. Their streams have been ended already."""
@@ -48,33 +48,36 @@ class ThisMachine:
         self.size = size
         self._processes: list[Process] = []
 
-    def start(self) -> socket.socket:
-        process, stream = launch()
+    def start(self, count: int) -> list[socket.socket]:
+        process, streams = launch(count)
         self._processes.append(process)
-        return stream
+        return streams
 
     def close(self) -> None:
         end(self._processes)
 
 
-def launch() -> tuple[Process, socket.socket]:
-    warnings = [f"-W{option}" for option in sys.warnoptions]
+def launch(count: int) -> tuple[Process, list[socket.socket]]:
+    """The parent of so many instances, and the streams to them."""
+    python = [sys.executable, *(f"-W{option}" for option in sys.warnoptions)]
+    streams, theirs = [], []
     try:
-        near, far = socket.socketpair()
-        with far:
-            far.setblocking(True)
+        with ExitStack() as stack:
+            for _ in range(count):
+                near, far = socket.socketpair()
+                far.setblocking(True)
+                streams.append(near)
+                theirs.append(stack.enter_context(far).fileno())
             process = subprocess.Popen(
-                [sys.executable, *warnings, "-c", _MAIN, str(far.fileno()), *map(str, sys.path)],
+                [*python, "-c", _MAIN, " ".join(map(str, theirs)), *map(str, sys.path)],
                 stdin=subprocess.DEVNULL,
-                pass_fds=[far.fileno()],
+                pass_fds=theirs,
                 # Out of reach of the terminal's Ctrl-C, which would look like a lost worker.
                 process_group=0,
             )
     except OSError as error:
-        raise BrokenSystemError(
-            f"Cannot start a worker: {error.strerror}. Use fewer workers."
-        ) from None
-    return process, near
+        raise BrokenSystemError(f"Cannot start the workers: {error.strerror}. Use fewer.") from None
+    return process, streams
 
 
 def end(processes: Sequence[Process]) -> None:
