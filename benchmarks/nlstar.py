@@ -147,12 +147,14 @@ def savings(targets: list[DFA], seed: int) -> None:
         )
 
 
-def defaults(targets: list[DFA], seed: int, effort: float) -> None:
+def defaults(targets: list[DFA], seed: int, effort: float, taught: bool) -> None:
     for letters in sorted({len(target.inputs) for target in targets}):
         exact, resets, started = [], [], time.process_time()
         for target in targets:
             if len(target.inputs) == letters:
-                result = bl.learn(target.accepts, target.inputs, "nfa", seed=seed, effort=effort)
+                teacher = target.differing_word if taught else None
+                options = {"seed": seed, "effort": effort, "equivalence": teacher}
+                result = bl.learn(target.accepts, target.inputs, "nfa", **options)
                 exact.append(result.model == bl.canonical_rfsa(target))
                 resets.append(result.resets)
         print(
@@ -173,6 +175,7 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, help="take only every nth language")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--effort", type=float, default=1.0)
+    parser.add_argument("--teacher", action="store_true", help="defaults, with an exact teacher")
     parser.add_argument("--picture", type=Path, default=Path("nlstar.png"))
     options = parser.parse_args()
     if options.regexes:
@@ -185,7 +188,7 @@ def main() -> None:
     if options.part == "savings":
         savings(targets, options.seed)
     elif options.part == "defaults":
-        defaults(targets, options.seed, options.effort)
+        defaults(targets, options.seed, options.effort, options.teacher)
     else:
         tables(targets, options.picture)
 

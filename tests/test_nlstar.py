@@ -71,8 +71,8 @@ def test_the_papers_runs_are_repeated_step_by_step(algorithm, key):
 
 
 def test_reference_expressions():
-    # The benchmark's `savings` part checks the same on all of them.
-    for case in cases("regexes.json", "regexes")[::12]:
+    # `python -m benchmarks.nlstar defaults --teacher --regexes FILE` checks all of them.
+    for case in cases("regexes.json", "regexes")[::16]:
         target = language_of(case).minimise()
         assert taught(target).model == bl.canonical_rfsa(target)
 

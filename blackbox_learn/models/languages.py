@@ -34,7 +34,6 @@ def canonical_rfsa(model: Model) -> NFA:
     nfa = NFA.of(model)
     columns = [column for column, _ in islice(_columns(nfa), _FIRST_COLUMNS)]
     all_known = len(columns) < _FIRST_COLUMNS
-    reading = Reading(nfa.successor_bits, nfa.accepting_bits)
     while True:
         state_rows = _transposed(columns, len(nfa.states))
         primes = _prime_subsets(nfa, state_rows)
@@ -46,11 +45,9 @@ def canonical_rfsa(model: Model) -> NFA:
         if all_known:
             break
         unions = [(whole, union(subsets, bits_of(parts[whole]))) for whole in sorted(parts)]
-        claims = [claim for pair in unions for claim in (pair, pair[::-1])]
-        _, witness = race(search(reading, reading, claims))
-        if witness is None:
+        if not (more := _refuting_columns(nfa, unions)):
             break
-        columns = list(dict.fromkeys(columns + nfa.sets_before(witness)))
+        columns = list(dict.fromkeys(columns + more))
     next = [[parts[subset] for subset in row] for row in moves]
     accepting = [state for state, row in enumerate(rows) if row & 1]
     return NFA.from_tables(nfa.inputs, next, parts[nfa.start], accepting).in_canonical_order()
@@ -90,6 +87,19 @@ def _columns(nfa: NFA, limit: int = MAX_STATES) -> Iterator[tuple[int, tuple[int
     """Each set of the states that accept some suffix, the empty suffix first."""
     tables = nfa.predecessor_bits
     return explore([nfa.accepting_bits], lambda bits: [union(t, bits) for t in tables], limit)
+
+
+def _refuting_columns(nfa: NFA, pairs: list[tuple[int, int]]) -> list[int]:
+    """Columns that tell apart the two sets of each pair, wherever their languages differ."""
+    reading = Reading(nfa.successor_bits, nfa.accepting_bits)
+    columns: list[int] = []
+    while True:
+        _, witness = race(search(reading, reading, [*pairs, *(pair[::-1] for pair in pairs)]))
+        if witness is None:
+            return columns
+        for column in nfa.sets_before(witness):
+            columns.append(column)
+            pairs = [(a, b) for a, b in pairs if bool(a & column) == bool(b & column)]
 
 
 def _transposed(columns: Sequence[int], states: int) -> list[int]:

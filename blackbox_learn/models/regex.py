@@ -109,7 +109,8 @@ class _Positions:
                 optional, first, last = map(sum, zip(*parts, strict=True))
                 return _Part(bool(optional), first, last)
             case "MAX_REPEAT" | "MIN_REPEAT":
-                return self._repeat(*argument, flags)
+                least, most, items = argument
+                return self._repeat(least, most, items, flags)
             case "AT" if (opens and "BEGIN" in argument.name) or (
                 closes and "END" in argument.name
             ):

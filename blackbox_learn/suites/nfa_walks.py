@@ -42,8 +42,8 @@ class NFAWalks(Suite):
         nfa = NFA.of(round.hypothesis)
         states = len(nfa.states)
         pairs = states * min(states, _MOST_PARTNERS) * len(nfa.inputs)
-        symbols = max(_LEAST_SYMBOLS, _SYMBOLS_PER_PAIR * pairs, _PATIENCE * round.spent)
-        symbols *= round.effort
+        usual = max(_LEAST_SYMBOLS, _SYMBOLS_PER_PAIR * pairs, _PATIENCE * round.spent)
+        symbols = usual * round.effort
         walks = _Walks(round, nfa)
         # Most hypotheses fail at once, and should not pay for all the short words first.
         yield Stage("first walks guided by the NFA", walks.words(min(symbols, _FIRST_SYMBOLS)))
