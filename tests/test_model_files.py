@@ -98,12 +98,7 @@ def test_any_model_survives_json_dot_and_networkx(model):
 @given(models())
 def test_any_model_keeps_its_behaviour_in_aldebaran(model):
     loaded = aldebaran.read(aldebaran.write(model), Hints(kind=type(model)))
-    assert (
-        len(loaded.states) == len(model.states)
-        or not model.initial_states
-        or (isinstance(model, NFA) and len(loaded.states) < len(model.states))
-    )
-    assert all(symbol in model.inputs for symbol in loaded.inputs)
+    assert isinstance(model, NFA) or len(loaded.states) == len(model.states)
     assert {symbol_key(t.input) for t in model.transitions()} == set(map(symbol_key, loaded.inputs))
     for word in [(a, b, a) for a in loaded.inputs for b in loaded.inputs] or [()]:
         assert symbol_key(loaded.trace(word).outputs) == symbol_key(model.trace(word).outputs)

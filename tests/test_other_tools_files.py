@@ -4,7 +4,7 @@ import csv
 
 import pygraphviz
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import blackbox_learn as bl
@@ -185,6 +185,7 @@ simple = chains | st.tuples(names, lists).map(" ".join) | values.map("edge [labe
 blocks = st.lists(st.tuples(simple, gaps).map("".join), max_size=5).map("".join)
 
 
+@settings(max_examples=200)
 @given(blocks, blocks, blocks)
 def test_the_dot_parser_agrees_with_graphviz(before, within, after):
     text = f"digraph {{ {before} subgraph s {{ {within} }} {after} {before} }}"

@@ -188,6 +188,8 @@ def test_export_finds_raw_replies_in_the_journal_beside_the_model(show, cli, tmp
     bl.learn(system, journal=tmp_path / "m.journal", effort=0.1).model.save(tmp_path / "m.json")
     cli("export", "m.json", "-o", "page.html")
     assert "ok <b>250 fine go" in show().texts("#replies tbody tr")
+    cli("export", "m.json", "-o", "page.html", "--no-journal")
+    assert "250 fine" not in (tmp_path / "page.html").read_text()
 
 
 def test_a_model_too_large_to_draw_opens_on_its_table(show):

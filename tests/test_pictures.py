@@ -154,7 +154,7 @@ def test_a_layout_that_takes_too_long_gives_the_table(monkeypatch):
 def test_marks_colour_a_drawing_of_any_origin():
     nodes = Node("old", initial=True), Node("new", mark=Mark.ADDED)
     drawing = Drawing(nodes, (Edge(1, 0, (Line("go", "ok"),), mark=Mark.REMOVED),))
-    assert mermaid.flowchart(drawing).splitlines()[3:] == [
+    assert mermaid.flowchart(drawing).splitlines()[4:] == [
         '  n1 -.->|"go / ok"| n0',
         '  start0((" ")) --> n0',
         "  style n1 stroke:#15803d,fill:#dcfce7,color:#1a1f29",

@@ -10,6 +10,7 @@ from blackbox_learn import formats
 from blackbox_learn.cli import inert
 from blackbox_learn.cli.reading import reading_options
 from blackbox_learn.errors import UsageError
+from blackbox_learn.journal import beside
 from blackbox_learn.models import Model
 
 
@@ -32,6 +33,7 @@ from blackbox_learn.models import Model
     type=Path,
     help="Where the page finds raw replies. [default: MODEL's journal, if there is one]",
 )
+@click.option("--no-journal", is_flag=True, help="Keep raw replies out of the page.")
 @reading_options
 def command(
     source: Path,
@@ -39,6 +41,7 @@ def command(
     load: Callable[[Path], Model],
     no_fold: bool,
     journal: Path | None,
+    no_journal: bool,
     **flags: bool,
 ) -> None:
     """Write MODEL (.json, .dot or .aut) as a picture, a page or another tool's input."""
@@ -56,15 +59,13 @@ def command(
         if not any(name in names for names in taken.values()):
             flag = "no-fold" if name == "fold" else name.replace("_", "-")
             raise UsageError(f"--{flag} applies to none of these formats. Leave it out.")
-    if any("journal" in names for names in taken.values()):
-        options = {"title": source.stem, "journal": _journal_beside(source), **options}
+    options["title"] = source.stem
+    if no_journal:
+        options["journal"] = None
+    elif beside(source).is_file():
+        options.setdefault("journal", beside(source))
     for output, names in taken.items():
-        model.save(output, **{name: value for name, value in options.items() if name in names})
-        click.echo(inert(f"Saved {output}."))
-
-
-def _journal_beside(source: Path) -> Path | None:
-    from blackbox_learn.journal import beside
-
-    path = beside(source)
-    return path if path.is_file() else None
+        given = {name: value for name, value in options.items() if name in names}
+        model.save(output, **given)
+        raw = f", with raw replies from {given['journal']}" if given.get("journal") else ""
+        click.echo(inert(f"Saved {output}{raw}."))

@@ -83,7 +83,8 @@ def assemble(
 
 def keyed(transitions: Iterable[Sequence[Any]]) -> tuple[list[Edge], dict[Hashable, Word]]:
     """Edges and meanings, from transitions that have their symbols between source and target."""
-    edges, meanings = [], {}
+    edges: list[Edge] = []
+    meanings: dict[Hashable, Word] = {}
     for source, *symbols, target in transitions:
         key = tuple(map(symbol_key, symbols))
         meanings[key] = tuple(symbols)

@@ -79,8 +79,9 @@ class Drawing:
 
 
 def brief(symbol: Symbol) -> str:
-    """The symbol, short enough for a label."""
+    """The symbol, short enough for a label. A lone dot or comma is quoted, to be seen."""
     text = show(symbol)
+    text = repr(text) if text in (".", ",") else text
     return text if len(text) <= _LONGEST_SYMBOL else f"{text[: _LONGEST_SYMBOL - 1]}…"
 
 

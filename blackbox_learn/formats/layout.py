@@ -4,6 +4,7 @@ Graphviz runs in a child process. It cannot be interrupted, its time is hard to 
 prints its warnings, and a crash in it must not take a freshly learned model along.
 """
 
+import os
 import subprocess
 import sys
 from collections.abc import Iterable
@@ -48,9 +49,12 @@ def render(drawing: Drawing, format: Format, seconds: float | None = None) -> by
             input=_source(drawing, format).encode(),
             capture_output=True,
             timeout=seconds,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
         )
     except subprocess.TimeoutExpired:
         raise LimitError(f"The picture could not be laid out in {seconds:g} s.") from None
+    except OSError as error:
+        raise FileError(f"Cannot start Python to draw the picture: {error.strerror}.") from None
     if done.returncode < 0:
         raise LimitError("Graphviz could not lay the picture out.")
     if done.returncode:

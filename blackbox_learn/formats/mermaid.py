@@ -9,6 +9,8 @@ from blackbox_learn.formats.sketch import sketch, table
 from blackbox_learn.models import Model
 
 KINDS = (Model,)
+# Left to itself, Mermaid would break a line in the middle of a transition.
+_OPENING = '%%{init: {"flowchart": {"wrappingWidth": 800}}}%%\nflowchart LR\n'
 # Mermaid reads Markdown, HTML, maths and icon names in a label, so only these stand as they are.
 _SPECIAL = re.compile(r"[^A-Za-z0-9 ,/\x80-\U0010ffff]")
 
@@ -45,7 +47,7 @@ def flowchart(drawing: Drawing) -> str:
         remarks += [OTHERWISE, *drawing.otherwise]
     if remarks:
         lines.append(f"remarks[{_label(remarks)}]")
-    return "flowchart LR\n" + "".join(f"  {line}\n" for line in [*lines, *styles])
+    return _OPENING + "".join(f"  {line}\n" for line in [*lines, *styles])
 
 
 def _label(lines: Iterable[object]) -> str:

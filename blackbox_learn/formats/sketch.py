@@ -193,6 +193,8 @@ class _Sketcher:
 
     def _notes(self, overview: bool) -> list[str]:
         notes = _warnings(self.model)
+        if not self.model.acceptor and not all(map(self._is_whole, self.rows)):
+            notes.append("The model has no transition for some inputs in some states.")
         if overview:
             notes.append("Only the main path and the shortest way to each state are drawn.")
         if self.hidden:

@@ -8,9 +8,10 @@ from blackbox_learn.formats.drawing import Drawing, Mark
 from blackbox_learn.formats.paths import entrances, main_path
 from blackbox_learn.models import DFA, NFA, Machine, Model
 from blackbox_learn.result import KIND_NAMES, counted, established
-from blackbox_learn.traces import Codebook, Symbol, Word, show
+from blackbox_learn.traces import Alphabet, Codebook, Symbol, Word, show
 
 _LONGEST_REPLY: Final = 2_000
+_LONGEST_PATH: Final = 200
 
 
 class Finding(NamedTuple):
@@ -36,8 +37,10 @@ def content(
             {"text": text, "word": inputs.codes(witness), "mark": mark}
             for text, witness, mark in findings
         ],
-        "raw": {outputs.code(output): _visible(raw) for output, raw in replies},
     }
+    # A journal may also hold replies that no model here gives. Those stay out of the page.
+    known = Alphabet(outputs.symbols)
+    data["raw"] = {known.position(reply): _visible(raw) for reply, raw in replies if reply in known}
     return data | {"inputs": _names(inputs.symbols), "outputs": _names(outputs.symbols)}
 
 
@@ -54,7 +57,7 @@ def _model(name: str, model: Model, inputs: Codebook, outputs: Codebook) -> dict
         "letters": inputs.codes(model.inputs.symbols),
         "initial": model.initial_states,
         "next": model.next,
-        "path": inputs.codes([transition.input for transition in path]),
+        "path": inputs.codes([transition.input for transition in path[:_LONGEST_PATH]]),
         "counterexamples": [
             inputs.codes(word) for word in getattr(model.provenance, "counterexamples", ())
         ],
