@@ -143,7 +143,9 @@ def peer_run(name, target, seed, set_up):
 
 def our_run(name, model, seed):
     def is_right(hypothesis):
-        return len(hypothesis.states) == len(model.states) and not bl.diff(hypothesis, model)
+        return (
+            len(hypothesis.states) == len(model.states) and hypothesis.differing_word(model) is None
+        )
 
     result = bl.learn(adapter_for(name), seed=seed, effort=math.inf, on_hypothesis=is_right)
     assert is_right(result.model)
@@ -180,7 +182,7 @@ def same_on_every_seed(names, seeds):
     for name in names:
         results = [bl.learn(adapter_for(name), seed=seed) for seed in seeds]
         largest = max((result.model for result in results), key=lambda model: len(model.states))
-        full = sum(not bl.diff(result.model, largest) for result in results)
+        full = sum(result.model.differing_word(largest) is None for result in results)
         print(
             f"{name:8} {len(largest.states)} states (expected {STATES[name]}) on {full} of "
             f"{len(seeds)} seeds; median {median(r.resets for r in results):,.0f} resets, "

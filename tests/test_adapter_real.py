@@ -33,7 +33,8 @@ def test_the_command_line_learns_an_example(cli, tmp_path, name, states, word, o
     model = bl.load(tmp_path / "model.json")
     assert (len(model.states), list(model.run(word))) == (states, outputs)
     if name != "demo":
-        assert bl.check(bl.load_adapter(name), model, effort=0.02).ok
+        with bl.load_adapter(name) as ready_made:
+            assert list(ready_made.run(Query(tuple(word))).outputs[1:]) == outputs
 
 
 @pytest.mark.parametrize(

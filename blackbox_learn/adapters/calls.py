@@ -109,6 +109,8 @@ def plain(value: Any) -> Symbol:
 
 
 class _InProcess(Described[PythonSettings, In]):
+    in_process = True
+
     def aftermath(self, output: Symbol) -> Symbol:
         return UNKNOWN
 

@@ -11,7 +11,7 @@ import sys
 import tempfile
 from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -58,7 +58,9 @@ def exit_output(status: int) -> str:
 class Launcher:
     """The adapter's side of the warden. Requests are answered in order, and read when needed."""
 
-    def __init__(self, settings: ProgramSettings, placeholders: Placeholders) -> None:
+    def __init__(
+        self, settings: ProgramSettings, placeholders: Placeholders, cleanup: ExitStack
+    ) -> None:
         if os.name != "posix":
             raise UsageError("Starting programs needs Linux or macOS. On Windows, use WSL.")
         self.settings = settings
@@ -83,6 +85,7 @@ class Launcher:
                 env=environment,
                 start_new_session=True,
             )
+        cleanup.callback(self._close)
 
     def new_folder(self) -> str:
         # All of one length, in case a program pads or counts what it prints.
@@ -156,7 +159,7 @@ class Launcher:
             ) from None
         self._unanswered.popleft()(answer)
 
-    def close(self) -> None:
+    def _close(self) -> None:
         # Unlike closing, this also reaches the warden when a fork of this process holds the link.
         with self._link, suppress(OSError):
             self._link.shutdown(socket.SHUT_RDWR)

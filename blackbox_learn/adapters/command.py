@@ -115,9 +115,7 @@ class Command(Described[CommandSettings, Message]):
 
     @cached_property
     def _launcher(self) -> Launcher:
-        launcher = Launcher(self.settings, self.placeholders)
-        self.cleanup.callback(launcher.close)
-        return launcher
+        return Launcher(self.settings, self.placeholders, self.cleanup)
 
     @cached_property
     def _misuses(self) -> list[Outcome | None]:

@@ -131,9 +131,7 @@ class Process(Stream[ProcessSettings]):
 
     @cached_property
     def _launcher(self) -> Launcher:
-        launcher = Launcher(self.settings, self.placeholders)
-        self.cleanup.callback(launcher.close)
-        return launcher
+        return Launcher(self.settings, self.placeholders, self.cleanup)
 
     @cached_property
     def _started(self) -> deque[_Running]:

@@ -95,8 +95,7 @@ class Server:
 
     @cached_property
     def _launcher(self) -> Launcher:
-        launcher = Launcher(self.settings, self.placeholders)
-        self.cleanup.callback(launcher.close)
+        launcher = Launcher(self.settings, self.placeholders, self.cleanup)
         self.cleanup.callback(self._stop)
         return launcher
 
