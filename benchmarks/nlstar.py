@@ -136,8 +136,9 @@ def savings(targets: list[DFA], seed: int) -> None:
         queries = defaultdict(list)
         for target in targets:
             for name in "nlstar-paper", "nlstar":
-                teacher = teacher_for(target)
-                result = bl.learn(target.accepts, target.inputs, "nfa", name, equivalence=teacher)
+                # With a limit on states, `learn` spends no queries on looking for endless growth.
+                options = {"equivalence": teacher_for(target), "max_states": 10_000}
+                result = bl.learn(target.accepts, target.inputs, "nfa", name, **options)
                 assert result.model == bl.canonical_rfsa(target)
                 queries[name].append(result.resets)
         paper, default = map(geometric_mean, queries.values())
