@@ -179,7 +179,7 @@ def test_it_says_what_was_established(show):
 
 
 def test_export_finds_raw_replies_in_the_journal_beside_the_model(show, cli, tmp_path):
-    script = "read line; echo '<b>250 fine'; read line"
+    script = "while read line; do echo '<b>250 fine'; done"
     (tmp_path / "a.toml").write_text(
         f'[process]\ncommand = ["sh", "-c", "{script}"]\n[inputs]\ngo = "x"\n'
         '[[outputs]]\nmatch = "250"\nname = "ok"\n'

@@ -14,14 +14,21 @@ from blackbox_learn.errors import FileError, LimitError
 MAX_SUBGRAPH_DEPTH: Final = 50
 MAX_EDGES: Final = 10_000_000
 
+
+def _repeated(pattern: str) -> str:
+    """Never given back, so time stays linear. Before Python 3.11.5, `(...)*+` matches wrongly."""
+    return f"(?>(?:{pattern})*)"
+
+
 _COMMENT = r"//[^\n]*+|\#[^\n]*+|/\*.*?\*/"
-_GAP = rf"\s*+(?:(?:{_COMMENT})\s*+)*+"
-_QUOTED = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
-_HTML = r"<(?:[^<>]++|<(?:[^<>]++|<[^<>]*+>)*+>)*+>"
+_GAP = r"\s*+" + _repeated(rf"(?:{_COMMENT})\s*+")
+_QUOTED = r'"[^"\\]*+' + _repeated(r'\\.[^"\\]*+') + '"'
+_HTML = "<" + _repeated("[^<>]++|<" + _repeated("[^<>]++|<[^<>]*+>") + ">") + ">"
 _BARE = r"[^\x00-\-/:-@\[-^`{-\x7f]++"  # letters, digits, "_", "." and all beyond ASCII
-_ID = rf"{_BARE}|-[0-9.]++|{_QUOTED}(?:{_GAP}\+{_GAP}{_QUOTED})*+|{_HTML}"
+_ID = rf"{_BARE}|-[0-9.]++|{_HTML}|{_QUOTED}" + _repeated(rf"{_GAP}\+{_GAP}{_QUOTED}")
 # A whole list of attributes is one token, so a list that recurs is taken apart only once.
-_LIST = rf'\[[^\]\["<#/]*+(?:(?:{_QUOTED}|{_HTML}|{_COMMENT})[^\]\["<#/]*+)*+\]'
+_UNQUOTED = r'[^\]\["<#/]*+'
+_LIST = rf"\[{_UNQUOTED}" + _repeated(f"(?:{_QUOTED}|{_HTML}|{_COMMENT}){_UNQUOTED}") + r"\]"
 _TOKEN = re.compile(rf"{_GAP}(({_ID})|->|{_LIST}|[{{}};,=:]|[^\n]*+)", re.DOTALL)
 _EQUALS = re.compile(rf"{_GAP}=", re.DOTALL)
 _ATTRIBUTE = re.compile(rf"{_GAP}(?:({_ID}){_GAP}={_GAP}({_ID}){_GAP}[,;]?|(.*))", re.DOTALL)
@@ -29,7 +36,7 @@ _ONLY_A_LABEL = re.compile(r'\[label="([^"\\]*+)"\]')
 _NAME = r'(\w++|"[^"\\]*+")'
 # It also matches the empty string, which is where a run of such statements ends.
 _PLAIN_STATEMENT = re.compile(
-    rf'{_NAME} *+(?:-> *+{_NAME} *+)?+({_LIST})\s*+(?:;\s*+|(?=[\w"}}]))|', re.DOTALL | re.ASCII
+    rf'{_NAME} *+(?:-> *+{_NAME} *+)?({_LIST})\s*+(?:;\s*+|(?=[\w"}}]))|', re.DOTALL | re.ASCII
 )
 _PIECE = re.compile(rf"{_GAP}\+?{_GAP}({_QUOTED})", re.DOTALL)
 _ESCAPE = re.compile(r'\\(?:(")|\n)|(\\\\)')
