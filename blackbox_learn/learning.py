@@ -17,7 +17,7 @@ from blackbox_learn.oracles.budget import Budget, require_positive
 from blackbox_learn.oracles.equivalence import EquivalenceOracle
 from blackbox_learn.oracles.membership import MembershipOracle
 from blackbox_learn.result import Result
-from blackbox_learn.suites import DefaultTests, HSIMethod, Suite
+from blackbox_learn.suites import DefaultTests, HSIMethod, NFATests, Suite
 from blackbox_learn.traces import Alphabet, Symbol
 
 
@@ -53,8 +53,12 @@ def learn(
     require_positive(effort=effort, workers=workers, max_states=max_states)
     if resume and journal is None:
         raise UsageError("resume=True needs the journal to continue from. Pass journal=PATH.")
+    if baseline is not None and not isinstance(baseline, Model):
+        raise UsageError(f"baseline is {baseline!r}. Pass a model, such as load(PATH) gives.")
     kind = kind or (baseline.kind if baseline else as_adapter(system).default_kind)
     model_kind = kind_named(kind)
+    if baseline and baseline.kind != model_kind.kind:
+        raise UsageError(f"The baseline's kind is {baseline.kind!r}, not {kind!r}. Use one kind.")
     adapter = as_adapter(system, model_kind)
     alphabet = alphabet_for(adapter, inputs)
     name, make_learner = learners.choose(algorithm, model_kind, adapter.whole_words)
@@ -84,6 +88,7 @@ def learn(
             teacher,
             on_hypothesis,
             max_states,
+            baseline,
         )
         result = loop.run()
         if not result.partial:
@@ -125,8 +130,6 @@ def _suites(
         suites.append(RuleWitnesses(rules))
     if equivalence is None:
         if kind is NFA:
-            from blackbox_learn.suites.nfa import NFATests
-
             return [*suites, NFATests(extra_states)]
         return [*suites, DefaultTests(extra_states)]
     if not callable(equivalence):

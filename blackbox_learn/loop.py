@@ -7,9 +7,12 @@ from typing import Final
 from blackbox_learn.errors import UsageError
 from blackbox_learn.events import Stop
 from blackbox_learn.learners.base import Learner
+from blackbox_learn.learners.baseline import Baseline
 from blackbox_learn.models import MISSING, NFA, Machine, Model, Provenance
 from blackbox_learn.oracles.budget import LimitReached
 from blackbox_learn.oracles.equivalence import EquivalenceOracle
+from blackbox_learn.oracles.growth import GrowthWatch
+from blackbox_learn.oracles.noise import Withdrawn
 from blackbox_learn.result import Result
 from blackbox_learn.traces import UNKNOWN, Letters, Symbol, show, show_word
 from blackbox_learn.tree import ROOT
@@ -17,6 +20,8 @@ from blackbox_learn.tree import ROOT
 Teacher = Callable[[Model], Iterable[Symbol] | None]
 
 MAX_LEARNED_STATES: Final = 100_000
+# A Python function is taken at its word until its model is this large.
+_DOUBTFUL_SIZE = 40
 
 
 class Loop:
@@ -28,6 +33,7 @@ class Loop:
         teacher: Teacher | None,
         on_hypothesis: Callable[[Model], bool | None] | None,
         max_states: int | None,
+        baseline: Model | None,
     ) -> None:
         self.tester = tester
         self.oracle = tester.oracle
@@ -35,24 +41,49 @@ class Loop:
         self.algorithm = algorithm
         self.make_learner = make_learner
         self.teacher = teacher
+        self.baseline = baseline and Baseline(baseline, self.oracle.inputs)
+        if self.baseline:
+            tester.found.update(dict.fromkeys(self.baseline.counterexamples, 0))
         self.on_hypothesis = on_hypothesis
         self.max_states = max_states or MAX_LEARNED_STATES
         self.learner = make_learner()
         self.latest: Model | None = None
         self.rounds = 0
-        self.oracle.before_run = self._check_limits
+        self._unconfirmed: list[Letters] = []
+        # A user who sets a limit on states expects a large model.
+        self.growth = (
+            None if max_states else GrowthWatch(self.oracle, self.learner.kind.state_outputs)
+        )
+        self.oracle.before_query = self._check_size
+        self.oracle.before_run = self.budget.check
         self.budget.states = lambda: len(self.learner.access)
 
     def run(self) -> Result:
         try:
-            return self._result(self._learn())
+            while True:
+                try:
+                    return self._result(self._learn())
+                except Withdrawn as withdrawn:
+                    self._start_again(withdrawn.word)
         except LimitReached as limit:
             return self._result(limit.stop, limit.detail)
         except KeyboardInterrupt:
             return self._result(Stop.INTERRUPTED)
 
+    def _start_again(self, wrong: Letters) -> None:
+        """A learner may have built on the wrong answer. A new one finds the rest in the tree."""
+        referee = self.oracle.referee
+        if self.oracle.whole_words and len(referee.withdrawals) == 1:
+            # Such a system's runs never overlap, so no other answer so far has had a second look.
+            self.oracle.tree.forget_below(ROOT)
+        self.tester.passed.clear()
+        self.tester.found.pop(wrong, None)
+        self.learner = self.make_learner()
+
     def _learn(self) -> Stop:
         counterexample = None
+        if self.baseline:
+            self.learner.start_from(self.baseline)
         while True:
             self.latest = hypothesis = self._consistent_hypothesis(counterexample)
             self.rounds += 1
@@ -64,6 +95,8 @@ class Loop:
             if counterexample is None:
                 return Stop.NO_COUNTEREXAMPLE if self.teacher else Stop.TESTS_PASSED
             self.tester.passed.clear()
+            if self.oracle.whole_words and not self.teacher:
+                self._unconfirmed.append(counterexample)
 
     def _consistent_hypothesis(self, counterexample: Letters | None) -> Model:
         """Refine until the hypothesis agrees with everything that was observed."""
@@ -72,7 +105,8 @@ class Loop:
             if counterexample is not None:
                 self.learner.refine(counterexample)
             hypothesis = self.learner.hypothesis()
-            self._check_limits()
+            self.budget.check()
+            self._check_size()
             if counterexample is None or not self.oracle.contradicts(hypothesis, counterexample):
                 counterexample = self.oracle.disagreement(hypothesis)
                 if counterexample is None:
@@ -94,13 +128,20 @@ class Loop:
                 "counterexample, but the system answers it as the hypothesis does. Check that the "
                 "function compares with this system, and that reset() restores all of its state."
             )
-        self.tester.counterexamples.append(found)
+        self.tester.found[found] = 0
         return found
 
-    def _check_limits(self) -> None:
-        self.budget.check()
-        if len(self.learner.access) > self.max_states:
+    def _check_size(self) -> None:
+        access = self.learner.access
+        if len(access) > self.max_states:
             raise LimitReached(Stop.STATE_LIMIT)
+        # Nothing else would ever show that a system which labels whole words is noisy.
+        while self._unconfirmed and (
+            len(access) >= _DOUBTFUL_SIZE or not self.oracle.adapter.in_process
+        ):
+            self.oracle.confirm(self._unconfirmed.pop())
+        if self.growth and len(access) >= self.growth.next_look:
+            self.growth.look(access)
 
     def _best_so_far(self) -> Model:
         draft = self.learner.draft(self.max_states)
@@ -129,9 +170,10 @@ class Loop:
             partial=stop.cut_short,
             effort=self.tester.effort,
             extra_states=extra_states,
-            counterexamples=tuple(map(model.inputs.decode, self.tester.counterexamples)),
+            counterexamples=tuple(map(model.inputs.decode, self.tester.found)),
         )
-        notes = [detail, *self.tester.notes, _one_reply_note(model)]
+        noise = "" if stop.cut_short else self.oracle.referee.conclude()
+        notes = [detail, *self.tester.notes, noise, _one_reply_note(model)]
         return Result(
             model=model.with_provenance(provenance),
             resets=self.budget.resets,

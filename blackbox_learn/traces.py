@@ -63,18 +63,20 @@ def show_word(word: Iterable[Symbol]) -> str:
 class Codebook:
     """Numbers symbols in the order in which they are first seen."""
 
-    __slots__ = ("_codes", "symbols")
+    __slots__ = ("_by_identity", "_codes", "symbols")
 
     def __init__(self) -> None:
         self.symbols: list[Symbol] = []
         self._codes: dict[Hashable, int] = {}
+        # True, None and their like are always the same object, which spares working out a key.
+        self._by_identity: dict[int, int] = {}
 
     def code(self, symbol: Symbol) -> int:
         key = symbol if type(symbol) is str else symbol_key(symbol)
         try:
             return self._codes[key]
         except KeyError:
-            self._codes[key] = len(self.symbols)
+            self._codes[key] = self._by_identity[id(symbol)] = len(self.symbols)
             self.symbols.append(symbol)
             return len(self.symbols) - 1
         except TypeError:
@@ -84,8 +86,11 @@ class Codebook:
             ) from None
 
     def codes(self, symbols: Sequence[Symbol]) -> list[int]:
-        known, code = self._codes, self.code
-        return [known[s] if type(s) is str and s in known else code(s) for s in symbols]
+        known, by_identity, code = self._codes, self._by_identity, self.code
+        try:
+            return [known[s] if type(s) is str else by_identity[id(s)] for s in symbols]
+        except KeyError:
+            return [code(s) for s in symbols]
 
 
 class Alphabet(Sequence[Symbol]):

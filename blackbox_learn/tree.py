@@ -57,6 +57,31 @@ class ObservationTree:
             node = child
         return node
 
+    def path(self, word: Iterable[int]) -> list[int]:
+        """The nodes along the word, the root first, as far as there are any."""
+        first_child, letters = self.first_child, self.letter
+        later, width = self.later_children, self.width
+        node = ROOT
+        path = [node]
+        for letter in word:
+            child = first_child[node]
+            if letters[child] != letter:
+                child = later.get(node * width + letter, ABSENT)
+                if not child:
+                    break
+            path.append(node := child)
+        return path
+
+    def runs_through(self, node: int) -> int:
+        """At least how many runs have passed the node: one for each leaf below it."""
+        return sum(not self.first_child[below] for below in self._subtree(node))
+
+    def _subtree(self, node: int) -> list[int]:
+        nodes = [node]
+        for parent in nodes:
+            nodes += self.children(parent)
+        return nodes
+
     def grow(self, word: Iterable[int], node: int = ROOT) -> list[int]:
         """The nodes along the word, `node` first. Those that are new have no output yet."""
         first_child, letters, sibling = self.first_child, self.letter, self.sibling
@@ -82,11 +107,9 @@ class ObservationTree:
 
     def forget_below(self, node: int) -> None:
         """Drop everything that was observed after the node's word."""
-        pending = list(self.children(node))
-        for child in pending:
+        for child in self._subtree(node)[1:]:
             self.later_children.pop(self.parent[child] * self.width + self.letter[child], None)
             self.output[child] = UNSEEN
-            pending += self.children(child)
         self.first_child[node] = ABSENT
 
     def word(self, node: int, start: int = ROOT) -> Letters:
@@ -113,5 +136,5 @@ class ObservationTree:
 
     def trace(self, node: int) -> Trace:
         word = self.word(node)
-        outputs = (self.outputs.symbols[self.output[step]] for step in self.grow(word))
+        outputs = (self.outputs.symbols[self.output[step]] for step in self.path(word))
         return Trace(self.inputs.decode(word), tuple(outputs))

@@ -5,7 +5,9 @@ import pytest
 import blackbox_learn as bl
 from tests.support import KINDS, Playing, as_function, random_machine
 
-pytestmark = pytest.mark.parametrize("algorithm", ["lsharp", "lstar", "lstar-classic", "lstar-col"])
+pytestmark = pytest.mark.parametrize(
+    "algorithm", ["lsharp", "ttt", "lstar", "lstar-classic", "lstar-col"]
+)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -17,3 +19,54 @@ def test_random_targets_come_back_minimal(algorithm, kind, system):
             system(target), target.inputs, kind.kind, algorithm, equivalence=target.differing_word
         )
         assert result.model == target, seed
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("system", [Playing, as_function])
+def test_any_baseline_gives_the_right_model(algorithm, kind, system):
+    for seed in range(60):
+        target = random_machine(kind, seed, 2 + seed % 9, "abc")
+        unrelated = random_machine(kind, -seed - 1, 2 + seed % 7, "cbd")
+        for baseline in (target, unrelated):
+            result = bl.learn(
+                system(target),
+                "abc",
+                algorithm=algorithm,
+                baseline=baseline,
+                equivalence=target.differing_word,
+            )
+            assert result.model == target, seed
+
+
+class Ending(bl.adapters.Simulator):
+    """A system that cannot be sent anything once it has exited."""
+
+    def reset(self):
+        self.ended = False
+        return super().reset()
+
+    def step(self, symbol):
+        assert not self.ended
+        output = super().step(symbol)
+        self.ended = output.startswith(bl.EXITED)
+        return output
+
+    def aftermath(self, output):
+        return bl.EXITED if str(output).startswith(bl.EXITED) else bl.UNKNOWN
+
+
+def test_nothing_is_sent_after_an_exit(algorithm):
+    for seed in range(40):
+        edges = [
+            (source, symbol, "EXITED 0", "gone") if output == "o3" else (source, symbol, output, to)
+            for source, symbol, output, to in random_machine(
+                bl.Mealy, seed, 8, "abc", 4
+            ).transitions()
+        ]
+        edges += [("gone", symbol, bl.EXITED, "gone") for symbol in "abc"]
+        target = bl.Mealy.from_transitions(edges, 0).minimise()
+        tests = [bl.suites.GuidedTests(500), bl.suites.HSIMethod(0)]
+        result = bl.learn(Ending(target), algorithm=algorithm, equivalence=tests, seed=seed)
+        finished = bl.learn(Ending(target), algorithm=algorithm, equivalence=target.differing_word)
+        assert not result.partial
+        assert finished.model == target

@@ -28,6 +28,8 @@ class Adapter(ABC):
     default_kind = "mealy"
     # A run shows only the whole word's output, and nothing about its prefixes.
     whole_words = False
+    # The system is a Python function, which is seldom noisy.
+    in_process = False
     # Two instances would disturb each other, so there can be only one worker.
     shares_state = False
     # The `[[rules]]` tables of the adapter file, unparsed.

@@ -71,7 +71,7 @@ class Stepper(SteppedAdapter):
 class WordFunction(Adapter):
     """A function from a whole word to its label: the last output, or whether it is accepted."""
 
-    whole_words = True
+    whole_words = in_process = True
 
     def __init__(
         self, function: Callable[[Word], Any], convert: Callable[[Any], Symbol] = frozen

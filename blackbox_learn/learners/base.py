@@ -3,10 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 
+from blackbox_learn.learners.baseline import Baseline
 from blackbox_learn.models import MISSING, Machine, Model
 from blackbox_learn.oracles.membership import MembershipOracle
 from blackbox_learn.traces import Letters
 from blackbox_learn.tree import ROOT, UNSEEN
+
+_TRUSTED_LENGTH = 3
 
 
 class Learner(ABC):
@@ -27,6 +30,13 @@ class Learner(ABC):
     @abstractmethod
     def refine(self, counterexample: Letters) -> None:
         """Take a word on whose last output the latest hypothesis is wrong."""
+
+    def start_from(self, baseline: Baseline) -> None:
+        """Run the words that told an earlier model's states apart. Nothing else is believed."""
+        states = baseline.states(self.oracle.whole_words)
+        words = [access + suffix for access, suffixes in states for suffix in suffixes]
+        for word in sorted(words or baseline.counterexamples, key=len, reverse=True):
+            self.oracle.ask(word)
 
     def draft(self, most_states: int) -> Model | None:
         """What is known at this moment, if it makes a model. Asks nothing."""
@@ -91,7 +101,17 @@ class MachineLearner(Learner):
 
         last = len(counterexample) - (not self.kind.state_outputs)
         cut = turning_point(0, last, agrees)
-        return states[cut - 1], counterexample[cut - 1], counterexample[cut:]
+        state, letter, suffix = states[cut - 1], counterexample[cut - 1], counterexample[cut:]
+        self.doubt(counterexample, state, (letter, *suffix))
+        return state, letter, suffix
+
+    def doubt(self, counterexample: Letters, state: int, shown_by: Letters) -> None:
+        """Run a counterexample again if it alone shows the fault, and far along.
+
+        Were its last output a glitch, each of its inputs would add a false state.
+        """
+        if len(shown_by) > _TRUSTED_LENGTH and self.access[state] + shown_by == counterexample:
+            self.oracle.revisit(self.tree.find(counterexample))
 
 
 def turning_point(low: int, high: int, holds: Callable[[int], bool]) -> int:

@@ -35,11 +35,11 @@ class EquivalenceOracle:
         self.budget = budget
         self.seed = seed
         self.effort = effort
-        self.counterexamples: list[Letters] = []
+        # Each counterexample so far, with the symbols that it took to find.
+        self.found: dict[Letters, int] = {}
         # What the latest hypothesis has passed so far, and what its suites had to say.
         self.passed: list[Passed] = []
         self.notes: list[str] = []
-        self._search_costs: list[int] = []
         self._rounds = 0
 
     def counterexample(self, hypothesis: Model) -> Letters | None:
@@ -57,16 +57,15 @@ class EquivalenceOracle:
                 whole_words=oracle.whole_words,
                 aftermath=oracle.aftermath,
                 effort=self.effort,
-                counterexamples=self.counterexamples,
-                search_costs=self._search_costs,
+                counterexamples=list(self.found),
+                search_costs=list(self.found.values()),
                 spent=spent,
                 notes=self.notes,
                 listener=self.budget.listener,
             )
             for stage in suite.stages(round):
                 if (word := self._run(stage, hypothesis)) is not None:
-                    self.counterexamples.append(word)
-                    self._search_costs.append(oracle.spent - spent)
+                    self.found[word] = oracle.spent - spent
                     return word
         return None
 

@@ -1,19 +1,23 @@
-"""Answers queries from the observation tree, and asks the system only for what that lacks."""
+"""Answers queries from the observation tree, and asks the system only for what that lacks.
+
+Any call that reaches the system may raise `noise.Withdrawn`, after which earlier nodes are void.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 
 from blackbox_learn.adapters.base import Adapter
 from blackbox_learn.errors import UsageError
 from blackbox_learn.models import Machine, Model
+from blackbox_learn.oracles.noise import Referee, Run
 from blackbox_learn.traces import (
     UNKNOWN,
     Alphabet,
     Decision,
     Letters,
     Query,
-    Trace,
     Word,
     show,
+    symbol_key,
 )
 from blackbox_learn.tree import ROOT, UNSEEN, ObservationTree
 
@@ -29,10 +33,14 @@ class MembershipOracle:
         self.spent = 0
         # The word of the run that the system is still in. A query that extends it needs no reset.
         self.position: Letters | None = None
-        # Called before each run. It may raise to end the work.
+        # Called before each query that reaches the system, and before each run, which there are more
+        # of when answers are in doubt. Both may raise to end the work; the first may ask too.
+        self.before_query: Callable[[], None] = lambda: None
         self.before_run: Callable[[], None] = lambda: None
         # For each output's code, the code of all later outputs if it ends the run, else UNSEEN.
         self.aftermath = [UNSEEN]
+        self.referee = Referee(self.tree, self._rerun)
+        self._runs_end = False
         self._acceptor = acceptor
 
     def ask(self, word: Letters, start: int = ROOT) -> int:
@@ -86,6 +94,18 @@ class MembershipOracle:
                         return word[:length]
         return None
 
+    def confirm(self, word: Letters) -> None:
+        """Run the word again until its outputs are certain. Raises Withdrawn if one was wrong."""
+        self._record(self.referee.vote(word))
+
+    def revisit(self, node: int) -> None:
+        """Have a second run pass the node. It goes one input further, so it is not wasted."""
+        if self.tree.runs_through(node) < 2 and not self.whole_words:
+            while self.tree.first_child[node]:
+                node = self.tree.first_child[node]
+            word, self.position = self.tree.word(node), None
+            self._observe(word if self.aftermath[self.tree.output[node]] else (*word, 0))
+
     def contradicts(self, hypothesis: Model, word: Letters) -> bool:
         """Whether the system's last output for the word differs from the hypothesis's."""
         return self.output(word) != self.tree.outputs.code(hypothesis.predict(word)[-1])
@@ -128,64 +148,90 @@ class MembershipOracle:
         self, word: Letters, expected: Word = (), then: Decision | None = None
     ) -> list[int]:
         """Get the query's answer into the tree, and return the nodes along it."""
-        if any(self.aftermath) and (path := self._after_the_end(word)):
+        self.before_query()
+        if self._runs_end and (path := self._after_the_end(word, then)):
             return path
         here = self.position
         continues = here is not None and word[: len(here)] == here
-        trace, letters = self._run(Query(self.inputs.decode(word), expected, then, continues), word)
-        return self._record(letters, self._encode(trace.outputs), trace)
+        query = Query(self.inputs.decode(word), expected, then, continues)
+        run = self._run(query, word)
+        if not self._is_surprising(run, expected) and (path := self._record(run)):
+            self.position = None if self.whole_words else run.letters
+            return path
+        again = self._run(query._replace(continues=False), word)
+        if (again.codes == run.codes or not self._is_surprising(again, expected)) and (
+            path := self._record(again)
+        ):
+            self.referee.glitches += again.codes != run.codes
+            return path
+        longest = word if expected else max(run.letters, again.letters, key=len)
+        return self._record(self.referee.vote(longest, self.tree.outputs.codes(expected)))
 
-    def _run(self, query: Query, word: Letters) -> tuple[Trace, Letters]:
+    def _is_surprising(self, run: Run, expected: Word) -> bool:
+        """Whether a system that has glitched before gave an answer that nobody predicted."""
+        if not self.referee.alert:
+            return False
+        predicted = self.tree.outputs.codes(expected)
+        pairs = zip(run.codes, predicted, strict=False)
+        return not expected or any(code not in (guess, UNSEEN) for code, guess in pairs)
+
+    def _rerun(self, word: Letters) -> Run:
+        return self._run(Query(self.inputs.decode(word)), word)
+
+    def _run(self, query: Query, word: Letters) -> Run:
         self.before_run()
         reused = len(self.position or ()) + 1 if query.continues else 0
         self.position = None
         trace = self.adapter.run(query)
-        letters = word[: len(trace.inputs)] + self.inputs.encode(trace.inputs[len(word) :])
+        letters = word[: len(trace.inputs)]
+        if query.then:
+            letters += self.inputs.encode(trace.inputs[len(word) :])
         self.spent += len(letters) + 1 - reused
-        if not self.whole_words:
-            self.position = letters
-        return trace, letters
+        return Run(letters, self._encode(trace.outputs), trace)
 
     def _encode(self, outputs: Sequence[object]) -> list[int]:
         book = self.tree.outputs
         codes = book.codes(outputs)
         while len(self.aftermath) < len(book.symbols):
             output = book.symbols[len(self.aftermath)]
+            if self._acceptor and type(output) is not bool:
+                raise UsageError(
+                    f"The system answered {show(output)}, but a DFA or an NFA needs True or "
+                    "False for every word, and from reset() for the empty one. Return that, "
+                    "or learn a Mealy or Moore machine."
+                )
             self.aftermath.append(book.code(self.adapter.aftermath(output)))
-        if self._acceptor and len(book.symbols) > 1:
-            for output in book.symbols[1:]:
-                if type(output) is not bool:
-                    raise UsageError(
-                        f"The system answered {show(output)}, but a DFA or an NFA needs True or "
-                        "False for every word, and from reset() for the empty one. Return that, "
-                        "or learn a Mealy or Moore machine."
-                    )
+            self._runs_end |= self.aftermath[-1] != UNSEEN
         return codes
 
-    def _record(self, letters: Letters, codes: list[int], trace: Trace) -> list[int]:
-        from blackbox_learn.errors import NondeterminismError
-
-        output = self.tree.output
-        path = self.tree.grow(letters)
-        for node, code in zip(path, codes, strict=True):
-            if output[node] != code and code:
-                if output[node]:
-                    earlier = self.tree.trace(node)
-                    raise NondeterminismError(
-                        f"The system gave two answers.\n{earlier}\n\n{trace}", (earlier, trace)
-                    )
+    def _record(self, run: Run) -> list[int]:
+        """Add the run to the tree and return its nodes, or nothing if it contradicts the tree."""
+        letters, codes, _ = run
+        tree, output = self.tree, self.tree.output
+        path = tree.path(letters)
+        known = len(path)
+        if [output[node] for node in path] != codes[:known]:
+            pairs = [(node, code) for node, code in zip(path, codes, strict=False) if code]
+            if any(output[node] not in (code, UNSEEN) for node, code in pairs):
+                return []
+            for node, code in pairs:
                 output[node] = code
+        if known < len(codes):
+            path += tree.grow(letters[known - 1 :], path[-1])[1:]
+            output[known - len(codes) :] = codes[known:]
         return path
 
-    def _after_the_end(self, word: Letters) -> list[int]:
-        """The word's nodes, filled in unasked, if it runs past an exit or a closed connection."""
-        tree, node = self.tree, ROOT
-        for length, letter in enumerate(word):
+    def _after_the_end(self, word: Letters, then: Decision | None) -> list[int]:
+        """The query's nodes, filled in unasked, if it runs past an exit or a closed connection."""
+        tree = self.tree
+        path = tree.path(word)
+        for length, node in enumerate(path if then else path[: len(word)]):
             if later := self.aftermath[tree.output[node]]:
+                while then:
+                    word += (self.inputs.position(then.input),)
+                    then = then.branches.get(symbol_key(tree.outputs.symbols[later]))
                 path = tree.grow(word)
-                for node in path[length + 1 :]:
-                    tree.output[node] = later
+                for implied in path[length + 1 :]:
+                    tree.output[implied] = later
                 return path
-            if not (node := tree.child(node, letter)):
-                break
         return []

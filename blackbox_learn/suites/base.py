@@ -31,9 +31,10 @@ class Round:
     # By code in the tree: true for the outputs that end a run.
     aftermath: Sequence[int] = ()
     effort: float = 1.0
-    # Earlier counterexamples, the symbols that each took to find, and all symbols spent so far.
+    # Earlier counterexamples, and the symbols that each took to find.
     counterexamples: Sequence[Letters] = ()
     search_costs: Sequence[int] = ()
+    # All resets and steps so far.
     spent: int = 0
     # Sentences for the result, should this hypothesis be the last.
     notes: list[str] = field(default_factory=list)

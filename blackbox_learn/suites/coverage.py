@@ -18,13 +18,13 @@ from blackbox_learn.tree import ROOT
 # it is that the walk tests it.
 Lead = tuple[float, int, float]
 
-_LEADS = 6
-_LOOP_KEEPS, _LOOP_SURE = 0.5, 0.6
-_STALING = 0.3
+_LEADS = 5
+_LOOP_KEEPS, _LOOP_SURE = 0.5, 0.7
+_STALING = 0.4
 _NEXT_LEAD = 0.7
 _INTO_SINK = 0.3
 _RESTART_COST = 3
-_PATIENCE = 1.0
+_PATIENCE = 1.3
 _LONGEST_WALK = 40
 _SLOTS_PER_PAIR, _MOST_SLOTS = 64, 2**23
 # The oldest and largest part of a big tree costs more time to read than it saves in tests.

@@ -3,55 +3,44 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Final
 
 from blackbox_learn.events import Notice
 from blackbox_learn.suites.base import Round, Stage, Suite, require_at_least
 from blackbox_learn.suites.complete import HSIMethod
 from blackbox_learn.suites.guided import GuidedTests
+from blackbox_learn.suites.regression import RegressionTests
 
-# The largest suite for one extra state that is run unasked, in resets and steps.
-MAX_DEFAULT_PROOF: Final = 3_000_000
-
-_PER_ROOT_PAIR, _PER_PAIR = 1000, 2
+_PER_ROOT_PAIR, _PER_PAIR = 500, 2
 _TIMES_HARDEST = 6
 
 
 class DefaultTests(Suite):
-    """Guided tests for as long as `patience` says, then a suite that is complete."""
+    """Guided tests for as long as `patience` says, then those of `check`, which hold a proof."""
 
     def __init__(self, extra_states: int | None = None) -> None:
-        if extra_states is not None:
-            require_at_least(0, extra_states=extra_states)
-        self.extra_states = extra_states
+        self.extra_states = extra_states or 0
+        require_at_least(0, extra_states=self.extra_states)
 
     def stages(self, round: Round) -> Iterator[Stage]:
         guided = GuidedTests(patience(round))
         endless = math.isinf(round.effort)
         yield from guided.stages(replace(round, effort=1.0) if endless else round)
-        yield from self._proof(round)
+        proved = 0
+        # A proof that was asked for is run whatever its size, so no note of leaving it out applies.
+        for stage in RegressionTests().stages(
+            replace(round, notes=[]) if self.extra_states else round
+        ):
+            proved = max(proved, stage.extra_states or 0)
+            yield stage
+        for stage in (
+            HSIMethod(self.extra_states).stages(round) if self.extra_states > proved else ()
+        ):
+            size = len(round.machine.states)
+            cost = f"up to {stage.symbols:,.0f} resets and steps"
+            round.listener(Notice(f"The {stage.name} on {size:,} states takes {cost}."))
+            yield stage
         if endless:
             yield from guided.stages(round)
-
-    def _proof(self, round: Round) -> Iterator[Stage]:
-        proof = HSIMethod(self.extra_states)
-        cost = proof.cost(round)
-        if self.extra_states is None and cost > MAX_DEFAULT_PROOF:
-            round.notes.append(
-                f"The suite for one extra state was left out: its {cost:,.0f} resets and steps are "
-                f"past the limit of {MAX_DEFAULT_PROOF:,}. Ask for 1 extra state to run it."
-            )
-            proof = HSIMethod(0)
-        for stage in proof.stages(round):
-            if self.extra_states is not None:
-                size = len(round.machine.states)
-                round.listener(
-                    Notice(
-                        f"The {stage.name} on {size:,} states takes up to {cost:,.0f} resets "
-                        "and steps."
-                    )
-                )
-            yield stage
 
 
 def patience(round: Round) -> float:

@@ -11,16 +11,16 @@ from collections import Counter
 from blackbox_learn.suites.base import Round
 
 # A loop, or a step into a sink, seldom hides a state or carries a difference on.
-_DULL_START, _DULL_STEP = 0.25, 0.18
+_DULL_START, _DULL_STEP = 0.2, 0.15
 _STEP_SHARE = 0.7
 _ACCESS_STEP, _ACCESS_LAST = 2.0, 1.6
 _IDENTIFYING = 2.0
 _REPEATED, _KNOWN_PAIR = 3.0, 2.0
-_LATER_GAIN = 0.25
-_JITTER = 0.5
+_LATER_GAIN = 0.2
+_JITTER = 0.3
 # Exponents.
 _START_ENTRIES, _START_OUTPUT, _START_USE, _START_ENDING = 0.5, 0.35, 0.35, 0.2
-_STEP_ENTRIES, _STEP_USE, _STEP_REPLIES = 0.27, 0.8, 0.4
+_STEP_ENTRIES, _STEP_USE, _STEP_REPLIES = 0.25, 0.8, 0.25
 _LAST_OUTPUT, _LAST_PAIR, _LAST_ENDING = 0.35, 0.7, 0.8
 
 

@@ -11,8 +11,8 @@ from blackbox_learn.suites.random import geometric
 from blackbox_learn.traces import Letters
 
 _MEAN_LENGTHS = (1, 3, 10)
-_WANDER, _MOVE, _ANY, _ROUTE, _TAIL, _REPEAT, _ACCESS = 1.0, 1.0, 0.2, 1.0, 0.5, 0.2, 0.3
-_INTO_SINK, _LOOP = 0.03, 0.1
+_WANDER, _MOVE, _ANY, _ROUTE, _TAIL, _REPEAT, _ACCESS = 1.0, 1.0, 0.2, 0.8, 0.6, 0.3, 0.35
+_INTO_SINK, _LOOP = 0.02, 0.1
 _START_ANYWHERE = 0.3
 _FIRST_ANY = 0.2
 _LAST_ANY = 0.5

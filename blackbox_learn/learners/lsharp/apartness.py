@@ -16,7 +16,7 @@ from blackbox_learn.tree import UNSEEN, ObservationTree
 Weighted = tuple[float, int]
 
 # Further on, a difference is more likely to come from another transition than from this one.
-_TRUSTED_DEPTH = 6
+_TRUSTED_DEPTH = 4
 _CANDIDATES_WEIGHED = 12
 _WORDS_TRIED = 40
 # Steps that it is worth to stay out of a sink, from which only a reset leads on.

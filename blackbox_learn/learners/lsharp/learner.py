@@ -1,6 +1,7 @@
 """The rules of L#: identify open transitions, promote new states, and repair conflicts."""
 
 from blackbox_learn.learners.base import MachineLearner
+from blackbox_learn.learners.baseline import Baseline
 from blackbox_learn.learners.lsharp.apartness import Apartness
 from blackbox_learn.learners.lsharp.blame import last_wrong, shortened
 from blackbox_learn.learners.lsharp.folding import Edge, Folding, Likelihood
@@ -37,6 +38,35 @@ class LSharp(MachineLearner):
         self._postponed: dict[Edge, None] | None = None
         # A prefix of the system's current run that is known to be closed, and its states.
         self._walked: tuple[Letters, list[int]] = (), [0]
+
+    def start_from(self, baseline: Baseline) -> None:
+        """Adaptive L# (Kruger, Junges and Rot 2024): find the old states again, and take the old
+        transitions between them as guesses until a run says otherwise."""
+        super().start_from(baseline)
+        if (old := baseline.machine) is None:
+            return
+        self._promote(self.oracle.ask(()))
+        self.folding.absorb()
+        found = {(): 0}
+        for word in old.access[1:]:
+            if word[:-1] in found:
+                edge = self.edges[found[word[:-1]]][word[-1]]
+                node = self._certain_output(edge)
+                if not self.apartness.narrow(node, list(range(len(self.nodes))), None)[0]:
+                    found[word] = len(self.nodes)
+                    self._promote(node, edge)
+        twin = {q: found[word] for q, word in enumerate(old.access) if word in found}
+        for state, new_state in twin.items():
+            for edge in self.edges[new_state]:
+                target, output = old.move(state, edge.letter)
+                if target in twin and not edge.defines_state and not self._is_strict(edge):
+                    code = self.tree.outputs.code(output)
+                    if self.kind.state_outputs:
+                        code = self.tree.output[self.nodes[twin[target]]]
+                    if self.output[new_state][edge.letter] in (code, UNSEEN):
+                        self.output[new_state][edge.letter] = code
+                        edge.considered = len(self.nodes)
+                        self._choose(edge, [twin[target]])
 
     def hypothesis(self) -> Machine:
         if not self.nodes:
@@ -125,8 +155,7 @@ class LSharp(MachineLearner):
             if not edge.output_certain:
                 return MISSING
         elif not edge.visits:
-            self.next[edge.state][edge.letter] = MISSING
-            return MISSING
+            return target
         newer = [q for q in range(edge.considered, states) if not edge.excluded >> q & 1]
         candidates, edge.considered = edge.candidates + newer, states
         if self._is_strict(edge):
@@ -287,6 +316,7 @@ class LSharp(MachineLearner):
         suffix = shortened(
             word[cut + 1 :], target, self.next, lambda s: wrong(edge.state, (edge.letter, *s))
         )
+        self.doubt(word, edge.state, (edge.letter, *suffix))
         other = self._ask(suffix, self.nodes[target])
         visit = self._certain_output(edge)
         if tree.output[other] != tree.output[self._ask(suffix, visit)]:

@@ -1,0 +1,117 @@
+"""Notices a system that has no end of states.
+
+Size alone proves nothing, since real machines can be large. So each time the model doubles, the
+repeats in its access words are pumped a thousand times further. The growth counts as endless if
+that still gives replies never seen before, or takes a thousand inputs to unwind.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from blackbox_learn.events import Stop
+from blackbox_learn.oracles.budget import LimitReached
+from blackbox_learn.oracles.diagnosis import rule_for
+from blackbox_learn.oracles.membership import MembershipOracle
+from blackbox_learn.traces import Letters, show, show_word
+
+_FIRST_LOOK = 32
+_LONGEST_BLOCK = 4
+_WORDS_READ, _PUMPS_TRIED = 100, 3
+# Each rung is tried only if the one before it looked endless. The last rules out a bound just met.
+_FURTHER_TURNS = (8, 100, 1000, 1020)
+
+
+class Repeat(NamedTuple):
+    """The word `before + block * turns + after`."""
+
+    before: Letters
+    block: Letters
+    turns: int
+    after: Letters
+
+    def pumped(self, further: int) -> Letters:
+        return self.before + self.block * (self.turns + further)
+
+
+def repeats(word: Letters) -> Iterator[Repeat]:
+    """Each longest stretch in which a short block comes at least twice."""
+    for size in range(1, _LONGEST_BLOCK + 1):
+        start = 0
+        for end in range(size, len(word) + 1):
+            if end == len(word) or word[end] != word[end - size]:
+                if (turns := (end - start) // size) > 1:
+                    block, after = word[start : start + size], word[start + turns * size :]
+                    yield Repeat(word[:start], block, turns, after)
+                start = end - size + 1
+
+
+class GrowthWatch:
+    def __init__(self, oracle: MembershipOracle, state_outputs: bool) -> None:
+        self.oracle = oracle
+        self.state_outputs = state_outputs
+        self.next_look = _FIRST_LOOK
+
+    def look(self, access: Sequence[Letters]) -> None:
+        """Raise LimitReached if the states behind these words will never end."""
+        self.next_look = 2 * len(access)
+        found = (repeat for word in access[-_WORDS_READ:] for repeat in repeats(word))
+        longest: dict[Letters, Repeat] = {}
+        for repeat in sorted(found, key=lambda repeat: -repeat.turns):
+            longest.setdefault(repeat.block, repeat)
+        tree = self.oracle.tree
+        for repeat in list(longest.values())[:_PUMPS_TRIED]:
+            nodes = tree.find(repeat.pumped(0)), tree.find(repeat.pumped(-1))
+            witness = tree.witness(*nodes, self.state_outputs)
+            if witness is not None and (sign := self._sign(repeat, witness)):
+                raise LimitReached(
+                    Stop.ENDLESS_GROWTH,
+                    f"Repeating {self._show(repeat.block)} keeps adding states: {sign}\n"
+                    "To bound it, cap the input in the adapter file: name = { send = ..., max = 2 }. "
+                    "If the system really is that large, set a limit on states to go on.",
+                )
+
+    def _show(self, word: Letters) -> str:
+        return show_word(self.oracle.inputs.decode(word))
+
+    def _sign(self, repeat: Repeat, witness: Letters) -> str:
+        if replies := self._new_replies(repeat, witness):
+            rule = rule_for(*replies)
+            how = f", with a rule:\n\n{rule}\n" if rule else "."
+            return (
+                f"the reply to {self._show((repeat.block + witness)[-1:])} is still new after "
+                f"{_FURTHER_TURNS[-2]:,} turns ({show(replies[-1])[:80]}). Leave the part that "
+                f"counts out of the output{how}"
+            )
+        undoing = max(repeats(witness), key=lambda repeat: repeat.turns, default=None)
+        if undoing and all(self._unwinds(repeat, undoing, turns) for turns in _FURTHER_TURNS[:-1]):
+            return (
+                f"after {_FURTHER_TURNS[-2]:,} turns, it still takes as many of "
+                f"{self._show(undoing.block)} to undo them."
+            )
+        return ""
+
+    def _new_replies(self, repeat: Repeat, witness: Letters) -> list[object]:
+        oracle, symbols = self.oracle, self.oracle.tree.outputs.symbols
+        replies = []
+        for turns in _FURTHER_TURNS:
+            if turns == _FURTHER_TURNS[-2] and not oracle.whole_words:
+                # Reading a counter that wraps round at every turn shows all of its values.
+                oracle.ask(repeat.before + (repeat.block + witness[:_LONGEST_BLOCK]) * turns)
+            known = len(symbols)
+            if (code := oracle.output(repeat.pumped(turns + repeat.turns) + witness)) < known:
+                return []
+            replies.append(symbols[code])
+        return replies[-2:]
+
+    def _unwinds(self, repeat: Repeat, undoing: Repeat, turns: int) -> bool:
+        """Whether one turn more or less shows only at the far end of a suffix that grows with it."""
+        oracle, suffix = self.oracle, undoing.pumped(turns) + undoing.after
+        words = repeat.pumped(turns), repeat.pumped(turns - 1)
+        if len({oracle.output(word + suffix) for word in words}) < 2:
+            return False
+        nodes = [oracle.tree.find(word) for word in words]
+        for letter in suffix[:turns]:
+            nodes = [oracle.ask((letter,), node) for node in nodes]
+            if len({oracle.tree.output[node] for node in nodes}) > 1:
+                return False
+        return True
