@@ -9,8 +9,9 @@ from functools import partial
 from statistics import median
 from typing import Any
 
+from aalpy.automata import MealyMachine
 from aalpy.base import SUL
-from aalpy.learning_algs import run_KV, run_Lsharp, run_Lstar
+from aalpy.learning_algs import run_adaptive_Lsharp, run_KV, run_Lsharp, run_Lstar
 from aalpy.oracles import RandomWpMethodEqOracle
 
 from benchmarks.targets import Cost, CountingSystem, CutOff, Target
@@ -81,12 +82,14 @@ class UntilExact(RandomWpMethodEqOracle):
         return None if is_exact(hypothesis, self.target) else super().find_cex(hypothesis)
 
 
-def _measure(target: Target, system: PeerSystem, learner: str, tester: Any, seed: int) -> Cost:
+def _measure(target: Target, system: PeerSystem, learner: Any, tester: Any, seed: int) -> Cost:
     random.seed(seed)
     started = time.process_time()
     exact = False
     with suppress(CutOff):
-        model = LEARNERS[learner](target.inputs, system, tester, "mealy", print_level=0)
+        model = learner(
+            target.inputs, system, eq_oracle=tester, automaton_type="mealy", print_level=0
+        )
         exact = is_exact(model, target)
     counted = system.system
     return Cost(counted.symbols, counted.resets, exact, time.process_time() - started)
@@ -100,14 +103,34 @@ def cost_to_exact(
     hopeless: Callable[[CountingSystem], bool] = lambda _: False,
 ) -> Cost:
     system = PeerSystem(CountingSystem(target, limit), hopeless)
-    return _measure(target, system, set_up[0], UntilExact(target, system, set_up[1]), seed)
+    return _measure(
+        target, system, LEARNERS[set_up[0]], UntilExact(target, system, set_up[1]), seed
+    )
 
 
 def default_run(target: Target, seed: int, tests: int = 1000) -> Cost:
     """L# with a fixed number of random Wp tests a round; 1,000 is AALpy's default."""
     system = PeerSystem(CountingSystem(target), lambda _: False)
     tester = RandomWpMethodEqOracle(target.inputs, system, num_tests=tests)
-    return _measure(target, system, "lsharp", tester, seed)
+    return _measure(target, system, run_Lsharp, tester, seed)
+
+
+def as_machine(target: Target) -> MealyMachine:
+    return MealyMachine.from_state_setup(
+        {
+            f"s{state}": {
+                symbol: (target.outputs[code], f"s{successor}")
+                for symbol, code, successor in zip(target.inputs, codes, row, strict=True)
+            }
+            for state, (codes, row) in enumerate(zip(target.output, target.next, strict=True))
+        }
+    )
+
+
+def adaptive_cost(old: Target, new: Target, seed: int, limit: float) -> Cost:
+    system = PeerSystem(CountingSystem(new, limit), lambda _: False)
+    learner = partial(run_adaptive_Lsharp, references=[as_machine(old)])
+    return _measure(new, system, learner, UntilExact(new, system, 3), seed)
 
 
 def best_cost(target: Target, limit: float) -> dict[str, float]:
