@@ -110,14 +110,12 @@ def show_latency(names, _):
 
 
 def full_model(name):
-    size = STATES[name]
+    """The model that both tools race to. AALpy's arriving at it confirms it."""
     for seed in range(10):
-        model = bl.learn(
-            adapter_for(name), seed=seed, on_hypothesis=lambda m: len(m.states) == size
-        ).model
-        if len(model.states) == size:
+        model = bl.learn(adapter_for(name), seed=seed).model
+        if len(model.states) == STATES[name]:
             return model
-    raise SystemExit(f"{name} never had {size} states.")
+    raise SystemExit(f"{name} never had {STATES[name]} states.")
 
 
 def peers_best_set_up(target, seeds, reset, step):

@@ -325,7 +325,7 @@ def test_http_follows_redirects_only_as_far_as_it_is_asked():
 def test_the_login_example_is_learned_without_its_password(monkeypatch):
     monkeypatch.setenv("SITE_PASSWORD", "hunter2")
     adapter = bl.load_adapter(ROOT / "examples/login.toml")
-    model = bl.learn(adapter, on_hypothesis=lambda model: len(model.states) == 12).model
+    model = bl.learn(adapter).model
     assert len(model.states) == 12
     word = ["account", "login", "form", "login", "account", *["form", "guess"] * 2, "form", "login"]
     assert list(model.run(word)) == [
