@@ -6,6 +6,7 @@ python -m benchmarks.passive traces
 """
 
 import argparse
+import gc
 import signal
 import time
 import warnings
@@ -22,6 +23,7 @@ from blackbox_learn.models import DFA, Mealy
 from blackbox_learn.passive import accuracy, infer, read_samples
 
 FOLDS = 10
+MERGERS = ("rpni", "edsm")
 Samples = list[Any]
 
 
@@ -32,6 +34,7 @@ def timed(job: Callable[[], Any], limit: float = 0) -> tuple[Any, float]:
         raise TimeoutError
 
     signal.signal(signal.SIGPROF, cut_off)
+    gc.collect()  # so that no job pays for the garbage of the one before
     started = time.process_time()
     signal.setitimer(signal.ITIMER_PROF, limit)
     try:
@@ -75,10 +78,10 @@ def as_dfa(peer: Any) -> DFA:
     return DFA.from_transitions(edges, peer.initial_state.state_id, accepting)
 
 
-def race(folder: Path, limit: float, enough: float) -> None:
+def race(folder: Path, limit: float, enough: float, algorithms: list[str]) -> None:
     print("| sample | algorithm | folds | seconds | AALpy | ratio | states | accuracy |")
     for path in sorted(folder.glob("*train*")):
-        for algorithm in ("rpni", "edsm"):
+        for algorithm in algorithms:
             peer, rows, spent = peer_learner(algorithm), [], 0.0
             for training, held_out in folds(path):
                 ours, our_time = timed(partial(infer, training, algorithm))
@@ -136,7 +139,7 @@ def traces(seed: int) -> None:
     print("| traces of 20 steps | algorithm | seconds | states | exact |")
     for count in (500, 5_000, 50_000):
         log = [target.trace(random.choices(inputs, k=20)) for _ in range(count)]
-        for algorithm in ("rpni", "edsm"):
+        for algorithm in MERGERS:
             model, seconds = timed(partial(infer, log, algorithm))
             exact = "yes" if model.equivalent(target) else "no"
             print(f"| {count:,} | {algorithm} | {seconds:.2f} | {len(model.states)} | {exact} |")
@@ -149,6 +152,7 @@ def main() -> None:
     racing.add_argument("folder", type=Path)
     racing.add_argument("--limit", type=float, default=120, help="CPU seconds for a run of AALpy")
     racing.add_argument("--enough", type=float, default=15, help="its seconds that end the folds")
+    racing.add_argument("--algorithms", nargs="+", choices=MERGERS, default=MERGERS)
     racing.set_defaults(part=race)
     for part in (oil, traces):
         seeded = parts.add_parser(part.__name__)

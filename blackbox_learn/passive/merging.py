@@ -15,13 +15,15 @@ heaviest, not the first in the alphabet, and EDSM compares the merges of the hea
 
 from abc import ABC, abstractmethod
 from bisect import bisect_left, insort
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 
 from blackbox_learn.passive.prefix_tree import Node
 from blackbox_learn.traces import Letters
 
+# Nodes that a merge made one, as (kept, folded).
+Pairs = list[tuple[int, int]]
 # The transitions and outputs that a merge added, as (node, key).
 Additions = list[tuple[int, int]]
 Rank = tuple[int, int, Letters]
@@ -56,8 +58,8 @@ class MergeLoop(ABC):
     def rank(self, weight: int, word: Letters) -> Rank: ...
 
     @abstractmethod
-    def choose(self) -> tuple[Blue, int | None]:
-        """A blue node, and the red one to merge it into, or None to make it red."""
+    def choose(self) -> tuple[Blue, Sequence[int]]:
+        """A blue node, and the red ones to offer it to. If none can take it, it becomes red."""
 
     def run(self, report: Callable[[int, float], None]) -> list[int]:
         """Merge the prefix tree in place, and return the nodes that are left as states."""
@@ -65,26 +67,19 @@ class MergeLoop(ABC):
         self._make_red(0, ())
         folded = 0
         while self.queue:
-            blue, red = self.choose()
+            blue, reds = self.choose()
             self._dequeue(self._blues.pop(blue.node))
-            if red is None:
-                self._make_red(blue.node, blue.word)
+            for red in reds:
+                pairs, added, matched = self._fold(red, blue)
+                if matched is not None:
+                    self._keep(pairs, added)
+                    folded += len(pairs)
+                    break
+                self._undo(blue, added)
             else:
-                folded += self._merge(red, blue)
+                self._make_red(blue.node, blue.word)
             report(len(self.reds), (folded + len(self.reds)) / len(self.nodes))
         return self.reds
-
-    def evidence(self, red: int, blue: Blue) -> int | None:
-        """How many outputs a merge would match, or None if two would clash. Changes nothing."""
-        nodes = self.nodes
-        parent, letter = nodes[blue.parent], blue.word[-1]
-        added: Additions = []
-        parent[letter] = red
-        matched = self._fold([(red, blue.node)], added)
-        parent[letter] = blue.node
-        for node, key in added:
-            del nodes[node][key]
-        return matched
 
     def options(self, blue: Blue) -> dict[int, int]:
         """The evidence for each red node that can take the blue one."""
@@ -93,30 +88,19 @@ class MergeLoop(ABC):
             untried, blue.options = [*blue.options, *untried], {}
         blue.merges_seen, blue.reds_seen = self._merges, len(self.reds)
         for red in untried:
-            if (matched := self.evidence(red, blue)) is not None:
+            _, added, matched = self._fold(red, blue)
+            self._undo(blue, added)
+            if matched is not None:
                 blue.options[red] = matched
         return blue.options
 
-    def _merge(self, red: int, blue: Blue) -> int:
-        """Make the merge, and return how many nodes it folded away."""
-        self.nodes[blue.parent][blue.word[-1]] = red
+    def _fold(self, red: int, blue: Blue) -> tuple[Pairs, Additions, int | None]:
+        """Merge in place. The last result is how many outputs matched, or None if two clashed."""
+        nodes, matched = self.nodes, 0
+        nodes[blue.parent][blue.word[-1]] = red
         pairs = [(red, blue.node)]
         added: Additions = []
-        self._fold(pairs, added)
-        self._weigh(kept for kept, _ in reversed(pairs) if kept not in self._access)
-        for node in {kept for kept, _ in pairs} & self._blues.keys():
-            self._dequeue(heavier := self._blues[node])
-            heavier.rank = self.rank(self.weights[node], heavier.word)
-            insort(self.queue, heavier, key=_RANK)
-        for node, key in added:
-            if key >= 0 and node in self._access:
-                self._make_blue(node, key)
-        self._merges += 1
-        return len(pairs)
-
-    def _fold(self, pairs: list[tuple[int, int]], added: Additions) -> int | None:
         # Breadth-first, because short words are the likeliest to be labelled and so to clash.
-        nodes, matched = self.nodes, 0
         for kept, folded in pairs:
             node = nodes[kept]
             for key, theirs in nodes[folded].items():
@@ -128,8 +112,27 @@ class MergeLoop(ABC):
                 elif node[key] == theirs:
                     matched += 1
                 else:
-                    return None
-        return matched
+                    return pairs, added, None
+        return pairs, added, matched
+
+    def _undo(self, blue: Blue, added: Additions) -> None:
+        nodes = self.nodes
+        nodes[blue.parent][blue.word[-1]] = blue.node
+        for node, key in added:
+            del nodes[node][key]
+
+    def _keep(self, pairs: Pairs, added: Additions) -> None:
+        # A node that is not red is first reached through its parent, so it comes after it.
+        grown = [node for node in dict(pairs) if node not in self._access]
+        self._weigh(reversed(grown))
+        for node in self._blues.keys() & grown:
+            self._dequeue(heavier := self._blues[node])
+            heavier.rank = self.rank(self.weights[node], heavier.word)
+            insort(self.queue, heavier, key=_RANK)
+        for node, key in added:
+            if key >= 0 and node in self._access:
+                self._make_blue(node, key)
+        self._merges += 1
 
     def _weigh(self, children_first: Iterable[int]) -> None:
         nodes, weights = self.nodes, self.weights
@@ -161,9 +164,8 @@ class RPNI(MergeLoop):
     def rank(self, weight: int, word: Letters) -> Rank:
         return len(word), -weight, word
 
-    def choose(self) -> tuple[Blue, int | None]:
-        blue = self.queue[0]
-        return blue, next((r for r in self.reds if self.evidence(r, blue) is not None), None)
+    def choose(self) -> tuple[Blue, Sequence[int]]:
+        return self.queue[0], self.reds
 
 
 class EDSM(MergeLoop):
@@ -176,14 +178,14 @@ class EDSM(MergeLoop):
     def rank(self, weight: int, word: Letters) -> Rank:
         return -weight, len(word), word
 
-    def choose(self) -> tuple[Blue, int | None]:
-        best, most = (self.queue[0], 0), -1
+    def choose(self) -> tuple[Blue, Sequence[int]]:
+        best, most = (self.queue[0], [0]), -1
         for blue in self.queue[: self.window]:
             if self.weights[blue.node] <= most:
                 break
             if not (evidence := self.options(blue)):
-                return blue, None
+                return blue, []
             red = max(evidence, key=evidence.__getitem__)
             if evidence[red] > most:
-                best, most = (blue, red), evidence[red]
+                best, most = (blue, [red]), evidence[red]
         return best
