@@ -20,6 +20,8 @@ from benchmarks.outside_checkers import Checkers, Run
 from benchmarks.targets import read_targets
 from blackbox_learn.formats.legend import Runs
 from blackbox_learn.verifying import Never, Only, Reachable, Replies, Rule, Step
+from blackbox_learn.verifying.steps import Watcher
+from blackbox_learn.verifying.temporal import Product
 
 
 class Property(NamedTuple):
@@ -30,7 +32,10 @@ class Property(NamedTuple):
 
 
 class Properties:
-    """Draws random properties of a model."""
+    """Draws random properties of a model.
+
+    Most of them fail, and a false "holds" matters most, so some draws go on until we say it.
+    """
 
     def __init__(self, model: bl.Model, random: Random) -> None:
         self.runs, self.random = Runs(model), random
@@ -46,7 +51,6 @@ class Properties:
         return self.random.choice([(Step(input), sent), (Step(output=output), got), both, both])
 
     def rule(self) -> Property:
-        """Most random rules fail, and a false "holds" matters most. So half the time, seek one."""
         rule = self._any_rule(kind := self.random.randrange(6))
         for _ in range(self.random.choice([0, 200])):
             if bl.verify(self.machine, rules=rule.ours):
@@ -73,6 +77,14 @@ class Properties:
         ][kind]
 
     def formula(self) -> Property:
+        formula = self._any_formula()
+        for _ in range(self.random.choice([0, 0, 50])):
+            if Product(formula.ours, Watcher(self.machine)).violation() is None:
+                break
+            formula = self._any_formula()
+        return formula
+
+    def _any_formula(self) -> Property:
         ours, exported = self._tree(self.random.choice([2, 3, 3]))
         sign = self.random.choice("GGF")
         ours, exported = f"{sign} {ours}", f"({sign} {exported})"

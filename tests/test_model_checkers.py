@@ -61,6 +61,8 @@ def test_all_agree_on_the_model_learned_from_redis(cli, tmp_path):
     done = cli("verify", "redis.json", "--rules", EXAMPLE, "--on", "redis", status=1)
     assert re.findall(r"(\w+) +->", done.stdout) == ["WATCH", "SET", "MULTI", "EXEC"]
     assert "Replayed: the system gave the same replies" in done.stdout
+    done = cli("verify", "redis.json", "--ltl", "G (SET & OK -> X (GET -> v))")
+    assert done.stdout.startswith("holds")
 
 
 @needs("redis-server")
