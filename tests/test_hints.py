@@ -67,3 +67,19 @@ def test_a_word_of_two_inputs_is_no_pair():
     hints = [("a", "go"), ((1, 2), "a"), "go", ("a", "y"), ("a", "x"), (["go", "a"], "y")]
     expected = {("a", "go"), ((1, 2), "a"), ("go",), ("a",), ("go", "a")}
     assert sorted(Hints(hints).words(model), key=repr) == sorted(expected, key=repr)
+
+
+def test_hints_from_a_file_on_the_command_line(cli, tmp_path):
+    (tmp_path / "door.py").write_text(
+        "class Door:\n"
+        "    def reset(self): self.typed = ''\n"
+        "    def step(self, key):\n"
+        "        self.typed += key\n"
+        f"        return 'open' if self.typed == {CODE!r} else 'shut'\n"
+    )
+    (tmp_path / "door.toml").write_text(
+        '[python]\nobject = "door.py:Door"\n[inputs]\na = "a"\nb = "b"\nc = "c"\n'
+    )
+    (tmp_path / "log.csv").write_text(f"word,label\n{CODE},open\n")
+    cli("learn", "door.toml", "--hints", "log.csv", "-o", "door.json")
+    assert bl.load(tmp_path / "door.json").run(CODE)[-1] == "open"

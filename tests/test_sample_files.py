@@ -14,7 +14,7 @@ SAME_WORDS = {
     "stamina.txt": "+\n- a\n+ a b\n- b a b\n",
     "clean.csv": CSV,
     "table.txt": CSV,
-    "characters.csv": "word,label\nε,1.0\na,0.0\nab,1.0\nbab,0.0\n",
+    "characters.csv": "word,label\nε,1.0\na,0.0\nab,1.00E+00\nbab,0.0\n",
     "no_header.csv": ",+\na,-\nab,+\nbab,-\n",
     "tabs.tsv": CSV.replace(",", "\t"),
     "excel.CSV": 'sep=;\nA 12" title\n;;\nLabel; Word ;\nTRUE;"";\n;;\nFALSE;a;\nY;a b;\nno;b a b',

@@ -1,5 +1,6 @@
 """Recorded examples: labelled words and traces, in the one form that the algorithms take."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any, Final
@@ -25,14 +26,18 @@ Sample = tuple[Word, Symbol] | Trace
 # A word, and its last outputs.
 Example = tuple[Letters, Word]
 
-_YES = "1 1.0 + true t yes y accept accepted accepting positive pos valid"
-_NO = "0 0.0 - false f no n reject rejected rejecting negative neg invalid"
+_YES = "1 + true t yes y accept accepted accepting positive pos valid"
+_NO = "0 - false f no n reject rejected rejecting negative neg invalid"
 _VERDICTS: Final = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
+# As in 1.0 and 1.00e+00, which is how numerical libraries save a label.
+_ZERO_FRACTION: Final = re.compile(r"\.0{1,20}(e\+0+)?$")
 
 
 def verdict(label: Symbol) -> bool | None:
     """Whether the label says that a word is accepted. None if it says something else."""
-    return label if type(label) is bool else _VERDICTS.get(str(label).casefold())
+    if type(label) is bool:
+        return label
+    return _VERDICTS.get(_ZERO_FRACTION.sub("", str(label).casefold()))
 
 
 class SampleFile(list[Sample]):
