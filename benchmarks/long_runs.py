@@ -117,12 +117,12 @@ def one_life(options: argparse.Namespace) -> None:
 
 def kills(options: argparse.Namespace, count: int = 50) -> None:
     def life(folder: Path) -> subprocess.Popen[bytes]:
-        (folder / "tally").touch()
         arguments = [options.model, "--effort", str(options.effort), "--folder", folder]
         return subprocess.Popen([sys.executable, "-m", __spec__.name, "one-life", *arguments])
 
     def resets(folder: Path) -> int:
-        return (folder / "tally").stat().st_size
+        tally = folder / "tally"
+        return tally.stat().st_size if tally.exists() else 0
 
     with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
         whole, broken = Path(first), Path(second)

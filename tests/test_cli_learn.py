@@ -175,17 +175,18 @@ def test_an_interruption_keeps_the_model_and_ends_every_process(tmp_path, gate, 
 
 
 def test_killed_again_and_again_it_resumes_to_the_same_bytes(cli, tmp_path, gate):
-    unbroken = json.loads(cli(*LEARN, "--json").stdout)["resets"]
+    learn = [*LEARN, "--effort", "0.5"]
+    unbroken = json.loads(cli(*learn, "--json").stdout)["resets"]
     journal = gate.with_suffix(".journal")
     model, whole, runs = gate.read_bytes(), journal.read_bytes(), recorded(tmp_path)
     journal.unlink(), gate.unlink()
     for life, workers in enumerate("1213", 1):
-        with in_background(tmp_path, [*LEARN, "--resume", "--workers", workers]) as run:
+        with in_background(tmp_path, [*learn, "--resume", "--workers", workers]) as run:
             wait_until(lambda: recorded(tmp_path) > runs * life // 8)  # noqa: B023
             run.kill()
             # The workers hold these pipes too, so this also waits for them to end.
             run.communicate(timeout=60)
-    cli(*LEARN, "--resume")
+    cli(*learn, "--resume")
     assert gate.read_bytes() == model
     assert journal.read_bytes().split(b'{"ended')[0] == whole.split(b'{"ended')[0]
     assert len(started(tmp_path)) <= 2 * unbroken + 4 * (MOST_RUNS + 30)
@@ -227,9 +228,15 @@ def test_the_adapters_rules_decide_the_exit_status(cli, tmp_path, gate):
 
 def test_hints_and_a_baseline_lead_to_what_tests_would_miss(cli, tmp_path, gate):
     secret = ["coin", "push", "push", "push"] * 3 + ["push", "coin", "coin", "push"] * 2
-    (tmp_path / "gate.sh").write_text(
-        "while printf '> '; read -r input; do all=$all$input; "
-        f'[ "$all" = {"".join(secret)} ] && echo jackpot || echo "got $input"; done'
+    (tmp_path / "gate.toml").write_text(
+        'inputs = ["coin", "push"]\n[python]\nobject = "slots.py:Slots"\n'
+    )
+    (tmp_path / "slots.py").write_text(
+        "class Slots:\n"
+        "    def reset(self): self.word = []\n"
+        "    def step(self, symbol):\n"
+        "        self.word.append(symbol)\n"
+        f"        return 'jackpot' if self.word == {secret} else symbol\n"
     )
     (tmp_path / "hints.jsonl").write_text(json.dumps({"word": secret, "label": "jackpot"}) + "\n")
     assert "1 state," in cli(*QUICK).stdout

@@ -131,10 +131,10 @@ def test_a_run_that_recorded_nothing_or_cannot_go_on_is_not_in_the_way(path):
     ):
         journalled.run(Query(("a",)))
     assert not path.exists()
-    outputs = iter(range(10**6))
+    outputs = iter(Random(0).random, None)
     for _ in range(2):
         with pytest.raises(bl.NondeterminismError):
-            learn(Faulty(TARGET), journal=path)
+            learn(Faulty(TARGET), journal=path, algorithm="lstar", max_steps=10_000)
 
 
 @pytest.mark.parametrize(
@@ -260,3 +260,20 @@ def test_the_system_is_not_told_to_continue_a_run_that_was_only_replayed(path):
         for word in ["a", "ab", "abb"]:
             journalled.run(Query(tuple(word), continues=True))
     assert [query.continues for query in system.asked[-2:]] == [False, True]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_noisy_run_replays_with_all_its_votes(path, tmp_path, seed):
+    class Noisy(Playing):
+        def step(self, symbol):
+            output = super().step(symbol)
+            return "glitch" if random.random() < 0.01 else output
+
+    random = Random(seed)
+    noisy = learn(Noisy(TARGET), tests=300, journal=path)
+    assert noisy.model == TARGET
+    whole = path.read_bytes()
+    assert b"glitch" in whole
+    resumed = learn(Noisy(TARGET), tests=300, journal=path, resume=True)
+    assert saved(resumed, tmp_path) == saved(noisy, tmp_path)
+    assert path.read_bytes().count(b"\n[") == whole.count(b"\n[")

@@ -1,5 +1,6 @@
 """Before a journal is believed, a few of its runs are repeated on the live system."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Final
@@ -7,11 +8,22 @@ from typing import Final
 from blackbox_learn.adapters.base import Adapter
 from blackbox_learn.errors import FileError
 from blackbox_learn.journal.file import AFRESH, JournalFile, Run
-from blackbox_learn.traces import UNKNOWN, Alphabet, Query, Trace, same_symbol, show, show_word
+from blackbox_learn.traces import (
+    UNKNOWN,
+    Alphabet,
+    Query,
+    Symbol,
+    Trace,
+    same_symbol,
+    show,
+    show_word,
+)
 
 MOST_RUNS: Final = 16
 _CANDIDATES: Final = 2000
-_ATTEMPTS: Final = 3
+_REPEATS: Final = 3
+_MOST_ATTEMPTS: Final = 12
+_MOST_NOISE: Final = 0.05
 
 
 def spot_check(adapter: Adapter, runs: list[Run], file: JournalFile, inputs: Alphabet) -> None:
@@ -19,19 +31,31 @@ def spot_check(adapter: Adapter, runs: list[Run], file: JournalFile, inputs: Alp
     chosen = [file.trace(run, inputs) for run in _most_varied(runs)]
     adapter.prefetch([Query(recorded.inputs) for recorded in chosen])
     for recorded in chosen:
-        for _ in range(_ATTEMPTS):
-            live = adapter.run(Query(recorded.inputs))
-            if (length := _first_difference(recorded, live)) is None:
-                break
-        if length is None:
+        if (change := _lasting_difference(adapter, recorded)) is None:
             continue
+        length, now = change
         if not _may_be_a_glitch(recorded, length, [file.trace(run, inputs) for run in runs]):
             raise FileError(
                 f"The system has changed since {file.path} was written: after "
                 f"{show_word(recorded.inputs[:length])} it answered "
-                f"{show(recorded.outputs[length])}, and now {show(live.outputs[length])}. "
+                f"{show(recorded.outputs[length])}, and now {show(now)}. "
                 f"Restore the system, or {AFRESH}."
             )
+
+
+def _lasting_difference(adapter: Adapter, recorded: Trace) -> tuple[int, Symbol] | None:
+    """The place where live runs keep leaving the recorded one, and their output there."""
+    places: Counter[int] = Counter()
+    while True:
+        live = adapter.run(Query(recorded.inputs))
+        if (length := _first_difference(recorded, live)) is None:
+            return None
+        places[length] += 1
+        # A run that got further has confirmed the earlier places.
+        if places[length] >= _REPEATS and length == max(places):
+            return length, live.outputs[length]
+        if places.total() == _MOST_ATTEMPTS:
+            return None
 
 
 def _most_varied(runs: list[Run]) -> Iterator[Run]:
@@ -59,19 +83,29 @@ def _first_difference(first: Trace, second: Trace) -> int | None:
 
 
 def _may_be_a_glitch(recorded: Trace, length: int, traces: Sequence[Trace]) -> bool:
-    """Whether the journal contradicts this answer, or shows noise and has it from one run only."""
+    """Whether the journal outvotes this answer, or shows noise and seldom has such an answer."""
     word = recorded.inputs[:length]
     # A run that the next one continued is part of that one, and no second witness.
-    witnesses = [
-        trace
+    votes = Counter(
+        same_symbol(trace.outputs[length], recorded.outputs[length])
         for trace, after in zip(traces, [*traces[1:], None], strict=True)
-        if trace.inputs[:length] == word and not (after and _extends(after, trace))
-    ]
-    if any(_first_difference(recorded, witness) is not None for witness in witnesses):
-        return True
+        if trace.inputs[:length] == word
+        and trace.outputs[length] is not UNKNOWN
+        and not (after and _extends(after, trace))
+    )
+    if votes[True] > 1 or votes[False]:
+        return votes[True] <= votes[False]
+    # Noise repeats itself too (a late reply is always silence), but only in a small share.
+    alike = Counter(
+        same_symbol(after, recorded.outputs[length])
+        for trace in traces
+        for sent, (before, after) in zip(trace.inputs, pairwise(trace.outputs), strict=True)
+        if length and (sent, before) == (word[-1], recorded.outputs[length - 1])
+    )
+    if alike[True] > _REPEATS + alike[False] * _MOST_NOISE:
+        return False
     by_word = sorted(traces, key=lambda trace: list(map(repr, trace.inputs)))
-    noisy = any(_first_difference(*pair) is not None for pair in pairwise(by_word))
-    return noisy and len(witnesses) <= 1
+    return any(_first_difference(*pair) is not None for pair in pairwise(by_word))
 
 
 def _extends(longer: Trace, shorter: Trace) -> bool:
