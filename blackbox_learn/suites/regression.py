@@ -14,9 +14,10 @@ from typing import Final
 from blackbox_learn.errors import LimitError
 from blackbox_learn.models import MISSING, NFA, Machine, Model
 from blackbox_learn.models.graph import AccessWords, explore
-from blackbox_learn.suites.base import Round, Stage, Suite
+from blackbox_learn.suites.base import Round, Stage, Suite, require_at_least
 from blackbox_learn.suites.complete import HSIMethod
 from blackbox_learn.suites.guided import GuidedTests
+from blackbox_learn.suites.h_method import HSuite
 from blackbox_learn.suites.nfa_walks import NFAWalks
 from blackbox_learn.traces import Alphabet, Letters, Symbol
 from blackbox_learn.tree import ObservationTree
@@ -31,16 +32,22 @@ SMALL_SUBSETS_PER_STATE: Final = 20
 # pairs of transitions, for the ways back and for guided tests.
 _WAYS_BACK, _GUIDED = 120, 150
 _STATES_SEARCHED = 100
+_MOST_STATES_FOR_H = 250
 _NFA_EFFORT = 0.3
+_TRANSITIONS = "greeting and transitions"
+_LEFT_OUT = "The suite for one extra state was left out"
 
 
 class RegressionTests(Suite):
     """Transitions, earlier counterexamples, a suite for one extra state, and tests beyond it.
 
-    Any other `seed`, or an `effort` above 1, gives guided tests that learning has not run.
+    Any other `seed` or `effort` gives other guided tests. `extra_states` adds a last stage, if the
+    earlier ones are complete for fewer.
     """
 
-    def __init__(self, seed: int = 0, effort: float = 1.0) -> None:
+    def __init__(self, seed: int = 0, effort: float = 1.0, extra_states: int | None = None) -> None:
+        require_at_least(0, extra_states=extra_states or 0)
+        self.extra_states = extra_states
         self.seed = seed
         self.effort = effort
 
@@ -57,22 +64,27 @@ class RegressionTests(Suite):
             notes=round.notes,
         )
         earlier = Stage("earlier counterexamples", list(round.counterexamples))
-        for number, stage in enumerate(self._walks(own) if model.kind == "nfa" else _tests(own)):
+        for number, stage in enumerate(self._stages(own)):
             yield stage._replace(words=(tuple([letters[a] for a in word]) for word in stage.words))
             if not number and earlier.words:
                 yield earlier
 
-    def _walks(self, round: Round) -> Iterator[Stage]:
-        return NFAWalks().stages(replace(round, effort=_NFA_EFFORT * self.effort))
+    def _stages(self, round: Round) -> Iterator[Stage]:
+        walks = NFAWalks().stages(replace(round, effort=_NFA_EFFORT * self.effort))
+        proved = -1
+        for stage in walks if isinstance(round.hypothesis, NFA) else _tests(round):
+            proved = max(proved, -1 if stage.extra_states is None else stage.extra_states)
+            yield stage
+        if self.extra_states is not None and self.extra_states > proved:
+            round.notes[:] = [note for note in round.notes if not note.startswith(_LEFT_OUT)]
+            yield from HSIMethod(self.extra_states).stages(round)
 
 
-def guided_symbols(machine: Machine) -> float:
-    """How many symbols of guided tests the suite holds, at an effort of 1."""
-    return _GUIDED * _scale(machine)
+def over_inputs(model: Model, inputs: Iterable[Symbol], completed: bool = False) -> Model:
+    """The model on some of its inputs, in their order.
 
-
-def over_inputs(model: Model, inputs: Iterable[Symbol]) -> Model:
-    """The model on some of its inputs, in their order. A DFA gets the sink that it left out."""
+    A DFA, and any machine if `completed`, gets a sink in place of the transitions that it lacks.
+    """
     alphabet = Alphabet(inputs)
     letters = model.inputs.encode(alphabet)
     if isinstance(model, NFA):
@@ -83,7 +95,7 @@ def over_inputs(model: Model, inputs: Iterable[Symbol]) -> Model:
         return model
     next = [[row[a] for a in letters] for row in model.next]
     output = [[row[a] for a in letters] for row in model.output]
-    if model.acceptor:
+    if model.acceptor or completed:
         next.append([MISSING] * len(letters))
         output.append([MISSING] * len(letters))
         next = [[len(next) - 1 if t == MISSING else t for t in row] for row in next]
@@ -108,31 +120,46 @@ def _canonical(model: Model) -> Model:
     return ordered.minimise()
 
 
-def _scale(machine: Machine) -> float:
-    return float(len(machine.states) ** 0.5 * len(machine.inputs))
-
-
 def _tests(round: Round) -> Iterator[Stage]:
-    (transitions,) = HSIMethod(0).stages(round)
-    yield transitions._replace(name="greeting and transitions")
-    proof = HSIMethod(1)
-    if (cost := proof.cost(round)) > MAX_DEFAULT_PROOF:
-        round.notes.append(
-            f"The suite for one extra state was left out: its {cost:,.0f} resets and steps are "
-            f"past the limit of {MAX_DEFAULT_PROOF:,}. Ask for 1 extra state to run it."
-        )
-    else:
-        yield from (_remembered(stage, round.tree) for stage in proof.stages(round))
+    yield from _complete_tests(round)
     if round.machine.complete:
-        ways = Stage("ways back", _up_to(_WAYS_BACK * _scale(round.machine), _ways_back(round)))
-        yield _remembered(ways, round.tree)
-        for stage in GuidedTests(guided_symbols(round.machine)).stages(round):
+        scale = len(round.machine.states) ** 0.5 * len(round.machine.inputs)
+        yield Stage("ways back", _noted(_up_to(_WAYS_BACK * scale, _ways_back(round)), round))
+        for stage in GuidedTests(_GUIDED * scale).stages(round):
             yield stage._replace(name="repeatable guided tests")
 
 
-def _remembered(stage: Stage, tree: ObservationTree) -> Stage:
-    """Guided tests steer away from what the tree holds."""
-    return stage._replace(words=(word for word in stage.words if tree.grow(word)))
+def _complete_tests(round: Round) -> Iterator[Stage]:
+    """The cheaper of two suites for one extra state, with the tests of single transitions first."""
+    machine, cost = round.machine, HSIMethod(1).cost(round)
+    small = cost <= MAX_DEFAULT_PROOF and len(machine.states) <= _MOST_STATES_FOR_H
+    if small and machine.complete and not round.whole_words:
+        suite = HSuite(machine)
+        if _symbols(suite.transitions) + _symbols(suite.others) < cost:
+            round.tree = suite.tree
+            yield Stage(_TRANSITIONS, suite.transitions, _symbols(suite.transitions))
+            yield Stage("H-method for 1 extra state", suite.others, _symbols(suite.others), 1)
+            return
+    yield from (stage._replace(name=_TRANSITIONS) for stage in HSIMethod(0).stages(round))
+    if cost > MAX_DEFAULT_PROOF:
+        round.notes.append(
+            f"{_LEFT_OUT}: its {cost:,.0f} resets and steps are past the limit of "
+            f"{MAX_DEFAULT_PROOF:,}. Ask for 1 extra state to run it."
+        )
+    else:
+        for stage in HSIMethod(1).stages(round):
+            yield stage._replace(words=_noted(stage.words, round))
+
+
+def _symbols(words: list[Letters]) -> int:
+    return sum(map(len, words)) + len(words)
+
+
+def _noted(words: Iterable[Letters], round: Round) -> Iterator[Letters]:
+    """Guided tests steer away from what the round's tree holds."""
+    for word in words:
+        round.tree.grow(word)
+        yield word
 
 
 def _up_to(symbols: float, words: Iterable[Letters]) -> Iterator[Letters]:

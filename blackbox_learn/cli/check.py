@@ -1,0 +1,129 @@
+"""`blackbox-learn check`."""
+
+import json
+import shlex
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from blackbox_learn import formats, journal
+from blackbox_learn.checking import Update, Verdict, check, update
+from blackbox_learn.checking.junit import junit
+from blackbox_learn.cli import inert, options, reporting
+from blackbox_learn.cli.learn import PARTIAL, _as_data, _save
+from blackbox_learn.cli.progress import showing_progress
+from blackbox_learn.cli.reading import reading_options
+from blackbox_learn.config import adapter_path, load_adapter
+from blackbox_learn.errors import FileError, UsageError
+from blackbox_learn.files import write_atomically
+from blackbox_learn.models import Model
+from blackbox_learn.verifying import Rule, rules_of, verify
+
+
+@click.command()
+@click.argument("adapter")
+@click.argument("path", metavar="MODEL", type=Path)
+@click.option("--update", "updating", is_flag=True, help="If it changed, learn and save it again.")
+@click.option("--junit", "junit_path", type=Path, metavar="FILE", help="Write a JUnit XML report.")
+@reporting.markdown
+@reporting.outputs
+@options.seed
+@options.effort
+@options.extra_states
+@options.time_limit
+@options.max_steps
+@options.workers
+@options.scheduler
+@options.address
+@options.as_json
+@options.quiet
+@reading_options
+def command(
+    adapter: str,
+    path: Path,
+    load: Callable[[Path], Model],
+    updating: bool,
+    junit_path: Path | None,
+    markdown: Path | None,
+    outputs: tuple[Path, ...],
+    address: str | None,
+    as_json: bool,
+    quiet: bool,
+    **settings: Any,
+) -> None:
+    """Test whether the system that ADAPTER drives still behaves as MODEL says, and keeps its rules.
+
+    By default every test is one that learning ran, so an unchanged system passes. Another --seed,
+    more --effort or --extra-states look further, and may show that the model was always wrong.
+
+    The exit status is 1 for a change or a broken rule, 3 for a flaky or broken system, and 4 if a
+    limit or a partial model left the check incomplete.
+    """
+    if updating and junit_path:
+        raise UsageError("--junit reports on a check, and --update accepts changes. Give only one.")
+    system = load_adapter(adapter, address=address)
+    if not path.exists():
+        learning = shlex.join(["blackbox-learn", "learn", adapter, "-o", str(path)])
+        raise FileError(f"There is no model at {path}. Check the path, or create it: {learning}")
+    model = load(path)
+    reporting.check_targets(outputs, [markdown, junit_path], read=[path, adapter_path(adapter)])
+    if updating:
+        formats.check_target(path, type(model))
+    rules = rules_of(system, adapter)
+    with showing_progress(quiet) as listener:
+        settings |= {"rules": rules, "on_event": listener}
+        if updating:
+            done = update(system, model, **settings)
+        else:
+            done = Update(check(system, model, **settings))
+    verdict = _with_command(done.verdict, adapter, address)
+
+    if done.result:
+        data, text, status = _saved(done, path, rules)
+    else:
+        data, text, status = verdict.to_data(), str(verdict), verdict.exit_status
+        if updating:
+            data["updated"], text = False, f"{text}\n{path} is left as it was."
+        elif verdict.status == "changed":
+            accepting = _command_line("check", address, "--update", adapter, str(path))
+            text += f"\nIf the change is intended: {accepting}"
+    click.echo(json.dumps(data) if as_json else inert(text))
+    if junit_path:
+        write_atomically(junit_path, junit(verdict, path.stem))
+    reporting.write(verdict if done.differences is None else done.differences, outputs, markdown)
+    sys.exit(status)
+
+
+def _command_line(name: str, address: str | None, *arguments: str) -> str:
+    at = ["--address", address] if address else []
+    return shlex.join(["blackbox-learn", name, *at, *arguments])
+
+
+def _with_command(verdict: Verdict, adapter: str, address: str | None) -> Verdict:
+    if verdict.witness is None or not (verdict.actual or verdict.error):
+        return verdict
+    names = list(map(str, verdict.witness))
+    no_options = ["--"] if any(name.startswith("-") for name in names) else []
+    return replace(verdict, command=_command_line("run", address, adapter, *no_options, *names))
+
+
+def _saved(done: Update, path: Path, rules: list[Rule]) -> tuple[dict[str, Any], str, int]:
+    """Save the new model. Returns what to say as data and as text, and the exit status."""
+    result, differences = done.result, done.differences
+    assert result
+    saved = _save(result.model, [path], journal.beside(path))
+    data = {"updated": saved == [path], **_as_data(result, saved)}
+    parts = [f"{result.summary()}\nSaved {saved[0]}."]
+    if differences is not None:
+        data |= differences.to_data()
+        parts.insert(0, str(differences))
+    status = PARTIAL if result.partial else 0
+    if rules and not result.partial:
+        outcomes = verify(result.model, rules=rules)
+        data["rules"], status = outcomes.to_data(), outcomes.exit_status
+        parts.append(str(outcomes))
+    return data, "\n\n".join(parts), status
