@@ -11,8 +11,11 @@ import blackbox_learn as bl
 from benchmarks import nlstar as benchmark
 from benchmarks.expressions import random_languages
 from blackbox_learn import suites
+from blackbox_learn.adapters.objects import as_adapter
+from blackbox_learn.learners.lstar_classic import ClassicLStar
+from blackbox_learn.learners.nlstar import PaperNLStar
 from blackbox_learn.models import DFA, Mealy
-from blackbox_learn.suites.nfa_walks import NFAWalks
+from blackbox_learn.oracles.membership import MembershipOracle
 from tests.nfa_support import automaton, cases, language_of, random_nfa
 from tests.support import Playing, as_function, random_machine
 
@@ -70,6 +73,34 @@ def test_the_papers_runs_are_repeated_step_by_step(algorithm, key):
             assert counts[1:] == (run["distinct_words"], run["equivalence_queries"], run["cells"])
 
 
+class AddingPrefixes(PaperNLStar):
+    """What the paper warns against: counterexamples handled as in classic L*."""
+
+    refine = ClassicLStar.refine
+
+
+def hypotheses(learner_class, target):
+    """Each hypothesis with its table, under a teacher of shortest counterexamples."""
+    system = as_adapter(target.accepts, bl.NFA)
+    learner = learner_class(MembershipOracle(system, target.inputs, acceptor=True), bl.NFA)
+    while True:
+        hypothesis = learner.hypothesis()
+        yield hypothesis, learner.table
+        if (word := target.differing_word(hypothesis)) is None:
+            return
+        learner.refine(target.inputs.encode(word))
+
+
+def test_the_papers_hypotheses_and_its_warning_about_prefixes():
+    for case in cases("vectors.json", "languages"):
+        if runs := case.get("runs"):
+            target = language_of(case)
+            sizes = [len(table.primes()) for _, table in hypotheses(PaperNLStar, target)]
+            assert sizes == runs["nlstar"]["hypothesis_sizes"], case["name"]
+            *_, (last, _) = islice(hypotheses(AddingPrefixes, target), 20)
+            assert last.equivalent(target) == runs["prefix_adding_nlstar"]["terminates"]
+
+
 def test_reference_expressions():
     # `python -m benchmarks.nlstar defaults --teacher --regexes FILE` checks all of them.
     for case in cases("regexes.json", "regexes")[::16]:
@@ -107,7 +138,7 @@ def test_the_model_does_not_depend_on_the_seed_or_the_kind_of_system():
 
 
 @pytest.mark.parametrize(
-    "suite", [NFAWalks(), suites.RandomWalks(), suites.RandomWords(200, max_length=60)]
+    "suite", [suites.NFAWalks(), suites.RandomWalks(), suites.RandomWords(200, max_length=60)]
 )
 def test_random_suites_never_determinise(suite, monkeypatch):
     monkeypatch.delattr(bl.NFA, "determinise")
@@ -184,3 +215,12 @@ def test_symbols_stay_text_in_the_table():
     assert "\x1b" not in str(table) and "<b> <b>" in str(table)
     assert "<b>" not in table._repr_html_() and "&lt;i&gt;" in table._repr_html_()
     assert len(system.runs) == runs
+
+
+def test_a_real_program_is_learned_as_an_nfa_from_the_command_line(cli, tmp_path):
+    (tmp_path / "grep.toml").write_text(
+        'kind = "nfa"\n[command]\ncommand = ["grep", "-Ex", "[ab]*a[ab]{2}"]\nnewline = "\\n"\n'
+        '[inputs]\na = "a"\nb = "b"\n'
+    )
+    cli("learn", "grep.toml", "-o", "model.json", "--effort", "0.005")
+    assert bl.load(tmp_path / "model.json") == bl.canonical_rfsa(bl.from_regex("[ab]*a[ab]{2}"))
