@@ -10,6 +10,7 @@ import random
 import runpy
 import tempfile
 import time
+import warnings
 from contextlib import closing, suppress
 from pathlib import Path
 from statistics import geometric_mean, median
@@ -121,14 +122,18 @@ def full_model(name):
 def peers_best_set_up(target, seeds, reset, step):
     """The AALpy set-up that would take the least time on these seeds, chosen with hindsight."""
 
-    def estimate(set_up):
-        costs = [peer.cost_to_exact(target, seed, 10**6, set_up) for seed in seeds]
-        return median(
-            c.cpu + c.resets * reset + (c.symbols - c.resets) * step if c.exact else math.inf
-            for c in costs
-        )
+    estimates = {}
 
-    return min(peer.SET_UPS, key=estimate)
+    def price(cost):
+        return cost.resets * reset + (cost.symbols - cost.resets) * step
+
+    def hopeless(system):
+        return price(system) > min(estimates.values(), default=math.inf)
+
+    for set_up in peer.SET_UPS:
+        costs = [peer.cost_to_exact(target, seed, math.inf, set_up, hopeless) for seed in seeds]
+        estimates[set_up] = median(c.cpu + price(c) if c.exact else math.inf for c in costs)
+    return min(estimates, key=estimates.get)
 
 
 def peer_run(name, target, seed, set_up):
@@ -218,6 +223,7 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=parts)
     parser.add_argument("names", nargs="*")
     parser.add_argument("--seeds", type=int, default=10)
+    warnings.filterwarnings("ignore", module="aalpy")
     asked = parser.parse_args()
     chosen = asked.names or list(STATES if asked.part == "seeds" else WORDS)
     parts[asked.part](chosen, range(asked.seeds))
