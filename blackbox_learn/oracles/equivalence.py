@@ -9,8 +9,12 @@ from typing import NamedTuple
 from blackbox_learn.models import Model
 from blackbox_learn.oracles.budget import Budget
 from blackbox_learn.oracles.membership import MembershipOracle
+from blackbox_learn.oracles.noise import Withdrawn
 from blackbox_learn.suites.base import Round, Stage, Suite
 from blackbox_learn.traces import Letters
+
+# After a search of this many times its length, a counterexample is worth a second run.
+_DOUBTFUL_SEARCH = 50
 
 
 class Passed(NamedTuple):
@@ -74,8 +78,10 @@ class EquivalenceOracle:
         budget.activity, budget.done = stage.name, None
         tests = symbols = 0
         for word in self._announced(stage.words, hypothesis):
-            if (counterexample := test(word, hypothesis)) is not None:
-                return counterexample
+            while (counterexample := test(word, hypothesis)) is not None:
+                cheap = symbols < _DOUBTFUL_SEARCH * len(counterexample)
+                if cheap or self._holds_up(counterexample, hypothesis):
+                    return counterexample
             tests += 1
             symbols += len(word) + 1
             if not tests % 32:
@@ -84,6 +90,15 @@ class EquivalenceOracle:
                 budget.check()
         self.passed.append(Passed(stage.name, tests, stage.extra_states))
         return None
+
+    def _holds_up(self, counterexample: Letters, hypothesis: Model) -> bool:
+        try:
+            self.oracle.revisit(self.oracle.tree.find(counterexample))
+        except Withdrawn as withdrawn:
+            # No learner has seen this answer yet, so testing can just go on.
+            if withdrawn.word != counterexample:
+                raise
+        return self.oracle.contradicts(hypothesis, counterexample)
 
     def _announced(self, words: Iterable[Letters], hypothesis: Model) -> Iterator[Letters]:
         """The words in order, each shown to the adapter some way before its turn."""

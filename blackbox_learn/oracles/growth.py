@@ -16,6 +16,7 @@ from blackbox_learn.traces import Letters, show, show_word
 
 _FIRST_LOOK = 32
 _LONGEST_BLOCK = 4
+_LONGEST_CYCLE = 300
 _WORDS_READ, _PUMPS_TRIED = 100, 3
 # Each rung is tried only if the one before it looked endless. The last rules out a bound just met.
 _FURTHER_TURNS = (8, 100, 1000, 1020)
@@ -96,7 +97,9 @@ class GrowthWatch:
         for turns in _FURTHER_TURNS:
             if turns == _FURTHER_TURNS[-2] and not oracle.whole_words:
                 # Reading a counter that wraps round at every turn shows all of its values.
-                oracle.ask(repeat.before + (repeat.block + witness[:_LONGEST_BLOCK]) * turns)
+                both = repeat.block + witness[:_LONGEST_BLOCK]
+                share = repeat.block.count(both[0]) / both.count(both[0])
+                oracle.ask(repeat.before + both * int(0.9 * turns * share))
             known = len(symbols)
             if (code := oracle.output(repeat.pumped(turns + repeat.turns) + witness)) < known:
                 return []
@@ -105,13 +108,14 @@ class GrowthWatch:
 
     def _unwinds(self, repeat: Repeat, undoing: Repeat, turns: int) -> bool:
         """Whether one turn more or less shows only at the far end of a suffix that grows with it."""
-        oracle, suffix = self.oracle, undoing.pumped(turns) + undoing.after
-        words = repeat.pumped(turns), repeat.pumped(turns - 1)
-        if len({oracle.output(word + suffix) for word in words}) < 2:
-            return False
-        nodes = [oracle.tree.find(word) for word in words]
-        for letter in suffix[:turns]:
-            nodes = [oracle.ask((letter,), node) for node in nodes]
-            if len({oracle.tree.output[node] for node in nodes}) > 1:
-                return False
-        return True
+        oracle = self.oracle
+        nodes = [oracle.ask(repeat.pumped(further)) for further in (turns, turns - 1)]
+
+        def differ(suffix: Letters) -> bool:
+            return len({oracle.output(suffix, node) for node in nodes}) > 1
+
+        # Two places on a cycle differ within one round of it, and not just at the far end.
+        early = range(-undoing.turns, min(turns // 2, _LONGEST_CYCLE))
+        return differ(undoing.pumped(turns) + undoing.after) and not any(
+            differ(undoing.pumped(further) + undoing.after) for further in early
+        )

@@ -10,7 +10,7 @@ from blackbox_learn.suites.complete import HSIMethod
 from blackbox_learn.suites.guided import GuidedTests
 from blackbox_learn.suites.regression import RegressionTests
 
-_PER_ROOT_PAIR, _PER_PAIR = 500, 2
+_LEAST, _PER_ROOT_PAIR, _PER_PAIR = 10_000, 500, 2
 _TIMES_HARDEST = 6
 
 
@@ -50,5 +50,5 @@ def patience(round: Round) -> float:
     a system that hid one state well tends to hide another.
     """
     pairs = len(round.machine.states) * len(round.machine.inputs) ** 2
-    by_size = max(_PER_ROOT_PAIR * math.sqrt(pairs), _PER_PAIR * pairs)
+    by_size = max(_LEAST, _PER_ROOT_PAIR * math.sqrt(pairs), _PER_PAIR * pairs)
     return by_size + _TIMES_HARDEST * max(round.search_costs, default=0)

@@ -20,6 +20,8 @@ _STOP_IN_SINK = 0.7
 _DETOUR = 0.1
 _STRIDE = 1.5
 _VERY_LONG = 0.01
+_LONGEST_CYCLING = 300
+_ROUTES_KEPT = 200
 
 
 class Shapes:
@@ -74,16 +76,27 @@ class Shapes:
         return (*word, *random.choice(self.round.identifiers[state]))
 
     def cycles(self, symbols: float) -> Iterator[Letters]:
-        """Each transition's shortest cycle, run round and round: a hidden counter looks like one."""
-        machine = self.machine
-        steps = symbols / (len(self.live) * self.width)
-        for state in self.live:
-            for letter, target in enumerate(machine.next[state]):
-                back = shortest_word(machine.next, target, state.__eq__, most=2)
-                if back is not None:
-                    turns = max(2, int(min(steps, 300)) // (1 + len(back)))
-                    suffix = self.random.choice(self.round.identifiers[state])
-                    yield machine.access[state] + (letter, *back) * turns + suffix
+        """Short cycles, run round and round: a hidden counter looks like one."""
+        machine, random = self.machine, self.random
+        shortest = [
+            (state, (letter, *back))
+            for state in self.live
+            for letter, target in enumerate(machine.next[state])
+            if (back := shortest_word(machine.next, target, state.__eq__, most=2)) is not None
+        ]
+        loops = [(state, cycle) for state, cycle in shortest if len(cycle) == 1]
+        paired = {
+            (state, tuple(sorted({*cycle, random.choice(self._loops(state))}))): None
+            for state, cycle in loops * 2
+        }
+        cycles = list(dict.fromkeys([*shortest, *paired]))
+        for state, cycle in cycles:
+            turns = max(2, int(min(symbols / len(cycles), _LONGEST_CYCLING)) // len(cycle))
+            suffix = random.choice(self.round.identifiers[state])
+            yield machine.access[state] + cycle * turns + suffix
+
+    def _loops(self, state: int) -> list[int]:
+        return [letter for letter, to in enumerate(self.machine.next[state]) if to == state]
 
     def _any(self) -> int:
         return int(self.random.random() * self.width)
@@ -107,7 +120,7 @@ class Shapes:
         piece = []
         for letter in random.choice(self._routes[state]):
             while random.random() < _DETOUR and state in next[state]:
-                piece.append(random.choice([a for a, t in enumerate(next[state]) if t == state]))
+                piece.append(random.choice(self._loops(state)))
             piece.append(letter)
             state = next[state][letter]
         return piece
@@ -119,7 +132,7 @@ class Shapes:
         for number, (state, row) in enumerate(
             explore([start], lambda state: [self.machine.next[state][a] for a in order])
         ):
-            if number > 200:
+            if number > _ROUTES_KEPT:
                 break
             if state not in self.sinks or not number:
                 routes.append(words[number])

@@ -6,7 +6,7 @@ starts from nodes and so never relies on the hypothesis.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from math import log
 
 from blackbox_learn.traces import Decision, Letters, symbol_key
@@ -37,9 +37,6 @@ class Apartness:
         self.output = output
         self.next = next
         self.state_outputs = state_outputs
-
-    def place(self, state: int, strict: bool) -> int:
-        return self.nodes[state] if strict else ~state
 
     def step(self, place: int, letter: int) -> tuple[int, int]:
         """The output's code and the next place."""
@@ -96,15 +93,25 @@ class Apartness:
                 break
         return [state for state in states if state in alive], left
 
-    def follow(self, places: list[Weighted], start: int, end: int) -> list[Weighted]:
-        """Where the candidates are that answer as the tree does between two of its nodes."""
+    def follow(self, states: list[int], start: int, end: int, strict: bool) -> dict[int, int]:
+        """The states that could answer as the tree does between two nodes, and their places then.
+
+        It ends early at one state: a difference further on is another transition's.
+        """
+        places = {state: self.nodes[state] if strict else ~state for state in states}
         for letter in self.tree.word(end, start):
+            if len(places) < 2:
+                break
             start = self.tree.child(start, letter)
-            places = self._parts(places, letter).get(self.tree.output[start], [])
+            fitting = UNSEEN, self.tree.output[start]
+            steps = [(state, *self.step(place, letter)) for state, place in places.items()]
+            places = {state: place for state, code, place in steps if code in fitting}
         return places
 
     def splitter(self, places: list[Weighted]) -> Letters | None:
         """Of the shortest words that tell some candidates apart, the one that tells the most."""
+        if len(places) < 2:
+            return None
         if len(places) > _CANDIDATES_WEIGHED:
             places = sorted(places, key=lambda weighted: -weighted[0])[:_CANDIDATES_WEIGHED]
         pending: list[tuple[Letters, list[Weighted]]] = [((), places)]
@@ -153,16 +160,12 @@ class Apartness:
             row[self.tree.letter[child]] = self.tree.output[child]
         return row
 
-    def _moves(self, places: list[Weighted], letter: int) -> Iterator[tuple[int, Weighted]]:
+    def _parts(self, places: list[Weighted], letter: int) -> dict[int, list[Weighted]]:
+        parts = defaultdict(list)
         for weight, place in places:
             code, onward = self.step(place, letter)
             if code:
-                yield code, (weight, onward)
-
-    def _parts(self, places: list[Weighted], letter: int) -> dict[int, list[Weighted]]:
-        parts = defaultdict(list)
-        for code, weighted in self._moves(places, letter):
-            parts[code].append(weighted)
+                parts[code].append((weight, onward))
         return parts
 
     def _gain(self, group: list[Weighted], codes: Sequence[int], letter: int, steps: int) -> float:

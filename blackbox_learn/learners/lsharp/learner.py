@@ -225,23 +225,23 @@ class LSharp(MachineLearner):
         if not edge.candidates or self._is_strict(edge):
             self._settle(edge)
             return True
-        node = self.tree.find(visit)
-        candidates, _ = self.apartness.narrow(node, edge.candidates, _EFFORT)
-        if len(candidates) < len(edge.candidates):
-            self._choose(edge, candidates)
-            return True
-        return self._split(edge, node, run, strict=False)
+        return self._split(edge, self.tree.find(visit), run, strict=False)
 
     def _split(self, edge: Edge, node: int, run: Letters, strict: bool) -> bool:
         """Extend a run through `node` by an adaptive sequence. False if that shows nothing new."""
         apartness, tree, candidates = self.apartness, self.tree, edge.candidates
+        end = tree.find(run)
+        reached = apartness.follow(candidates, node, end, strict)
+        if len(reached) < len(candidates):
+            self._choose(edge, list(reached))
+            return True
         code = self.output[edge.state][edge.letter]
         weights = self.likelihood.weights(edge, code, len(self.nodes))
-        places = [(w, apartness.place(q, strict)) for w, q in zip(weights, candidates, strict=True)]
-        end = tree.find(run)
-        places = apartness.follow(places, node, end)
+        places = [pair for pair in zip(weights, reached.values(), strict=True) if pair[1]]
         word = None if self.oracle.whole_words else apartness.splitter(places)
-        if word and not tree.find(word, end):
+        if word and (known := tree.find(word, end)):
+            return self._split(edge, node, tree.word(known), strict)
+        if word:
             self.oracle.ask_adaptively(run, apartness.decision(places, word, 1 + strict))
             self.folding.absorb()
             return True
