@@ -1,0 +1,37 @@
+"""The documentation's Python runs, and its links lead somewhere."""
+
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import blackbox_learn as bl
+from tests.support import ROOT
+
+PAGES = [ROOT / "README.md", ROOT / "adapters/README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def python_in(page):
+    return "\n".join(re.findall(r"^```python\n(.*?)^```", page.read_text(), re.M | re.S))
+
+
+@pytest.mark.parametrize("page", list(filter(python_in, PAGES)), ids=lambda page: page.name)
+def test_python_blocks_run(page, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    (tmp_path / "page.py").write_text(python_in(page))
+    done = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"]\((?!https?:)([^)#\s]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_public_name_exists_and_is_documented():
+    reference = (ROOT / "docs/api.md").read_text()
+    assert all(getattr(bl, name) is not None for name in bl.__all__)
+    assert [name for name in bl.__all__ if not re.search(rf"\b{name}\b", reference)] == []
