@@ -224,3 +224,13 @@ def test_a_real_program_is_learned_as_an_nfa_from_the_command_line(cli, tmp_path
     )
     cli("learn", "grep.toml", "-o", "model.json", "--effort", "0.005")
     assert bl.load(tmp_path / "model.json") == bl.canonical_rfsa(bl.from_regex("[ab]*a[ab]{2}"))
+
+
+def test_a_bound_that_is_asked_for_is_proved_past_the_usual_size(monkeypatch):
+    monkeypatch.setattr("blackbox_learn.suites.nfa.small_dfa", lambda nfa: None)
+    unasked, asked = (
+        bl.learn(from_the_end(3), "ab", kind="nfa", effort=0.01, extra_states=extra_states)
+        for extra_states in (None, 2)
+    )
+    assert "by walks alone" in unasked.summary()
+    assert asked.extra_states == 2
