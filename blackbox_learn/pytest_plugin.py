@@ -15,6 +15,7 @@ import pytest
 if TYPE_CHECKING:
     from blackbox_learn.checking import Verdict
     from blackbox_learn.models import Model
+    from blackbox_learn.result import Result
 
 FOLDER = "__models__"
 UPDATE = "--blackbox-update"
@@ -29,7 +30,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
-def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter") -> None:
     written = sorted(
         str(text)
         for reports in terminalreporter.stats.values()
@@ -96,13 +97,12 @@ class Snapshots:
         return self._passed(bl.check(system, model, **settings), path)
 
     def _path(self, name: str | None) -> Path:
-        title = self._test.nodeid.partition("::")[2].replace("::", ".")
-        # Under `--dist loadgroup`, xdist adds the group to the test's id.
-        title = title[: title.rindex(self._test.name.replace("::", "."))] + self._test.name
+        nodes = self._test.listchain()
+        title = ".".join(n.name for n in nodes if isinstance(n, pytest.Class | pytest.Item))
         title += "" if name is None else f".{name}"
         stem = re.sub(r"[^A-Za-z0-9_.-]+", "-", title).strip("-")[:_LONGEST_NAME]
         if stem != title:
-            # Parameters may differ only in what was replaced, or in letter case.
+            # Two tests' parameters may differ only in what was replaced, or in letter case.
             stem += f"-{zlib.crc32(ascii(title).encode()):08x}"
         path = self._test.path.parent / FOLDER / self._test.path.stem / f"{stem}.json"
         if path in self._used:
@@ -113,8 +113,8 @@ class Snapshots:
     def _shown(self, path: Path) -> str:
         return os.path.relpath(path, self._test.config.invocation_params.dir)
 
-    def _write(self, result: Any, path: Path, what: str) -> "Model":
-        model: Model = result.model
+    def _write(self, result: "Result", path: Path, what: str) -> "Model":
+        model = result.model
         if result.partial:
             pytest.fail(f"{result}\n{self._shown(path)} was not written.", False)
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -7,7 +7,7 @@ moved transition is paired, that settles all the rest, so one change is not take
 """
 
 import heapq
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cached_property
 
 from blackbox_learn.models import MISSING, Machine
@@ -60,6 +60,7 @@ class Alignment:
             elif (eager or doubt) and not settled and work < _SETTLING_WORK:
                 work += width * self.partner.count(MISSING)
                 self._pair(self._alike())
+                self._propose(self._landmarks() if doubt else set())
                 settled = True
             else:
                 self._pair(self._least_doubtful(doubt))
@@ -74,10 +75,13 @@ class Alignment:
             if self._are_free(ours, theirs):
                 self.partner[ours], self.partner[theirs] = theirs, ours
                 onward.update(zip(self.next[ours], self.next[theirs], strict=True))
-        for pair in onward - self._proposed:
+        self._propose(onward)
+
+    def _propose(self, pairs: set[tuple[int, int]]) -> None:
+        for pair in pairs - self._proposed:
             if self._are_free(*pair):
                 heapq.heappush(self._candidates, (self._doubt(*pair), *pair))
-        self._proposed |= onward
+        self._proposed |= pairs
 
     def _least_doubtful(self, least: int) -> list[tuple[int, int]]:
         pairs = []
@@ -100,6 +104,15 @@ class Alignment:
             else:
                 signs += self.partner[before] != after and not self._are_free(before, after)
         return signs + (self._entries[ours] != self._entries[theirs])
+
+    def _landmarks(self) -> set[tuple[int, int]]:
+        """Free states whose replies no third one gives. They lead past a step that was put in."""
+        by_replies: dict[tuple[int, ...], list[int]] = defaultdict(list)
+        for state, other in enumerate(self.partner):
+            if other == MISSING:
+                by_replies[tuple(self.output[state])].append(state)
+        twins = (states for states in by_replies.values() if len(states) == 2)
+        return {(ours, theirs) for ours, theirs in twins if ours < self.first_new <= theirs}
 
     def _alike(self) -> list[tuple[int, int]]:
         """The free states that no word tells apart before it leads both into one pair."""

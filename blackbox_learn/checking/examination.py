@@ -13,7 +13,7 @@ from blackbox_learn.checking.differences import require_model
 from blackbox_learn.checking.shrinking import shorter_failures
 from blackbox_learn.checking.verdict import Status, Verdict
 from blackbox_learn.errors import BrokenSystemError, NondeterminismError, UsageError
-from blackbox_learn.events import Listener, ignore
+from blackbox_learn.events import Listener, Stop, ignore
 from blackbox_learn.learning import alphabet_for
 from blackbox_learn.models import Machine, Model
 from blackbox_learn.oracles.budget import Budget, LimitReached, require_positive
@@ -97,11 +97,11 @@ def check(
 
 
 def _concluded(verdict: Verdict, rules: Verification | None, default_tests: bool) -> Verdict:
-    model, status, note = verdict.model, verdict.status, ""
+    model, how, status, note = verdict.model, verdict.model.provenance, verdict.status, ""
     if model.partial or (isinstance(model, Machine) and not (model.complete or model.acceptor)):
         note = "The model is partial, so it may lack states and be wrong. Learn it to the end."
         status = Status.INCOMPLETE if verdict else status
-    elif verdict.actual and not (default_tests and model.provenance):
+    elif verdict.actual and not (default_tests and how and how.stop == Stop.TESTS_PASSED):
         note = "Learning may never have run this test, so the model may always have been wrong."
     # The rules were judged on the model, which speaks only for a system that behaves like it.
     if verdict and rules is not None:

@@ -8,7 +8,7 @@ from blackbox_learn.checking.comparison import Comparison
 from blackbox_learn.formats.drawing import STAYS, Drawing, Edge, Line, Mark, Node, brief, merged
 from blackbox_learn.models import MISSING, Machine, Model
 from blackbox_learn.models.graph import members
-from blackbox_learn.traces import UNKNOWN, Symbol, Trace, same_symbol
+from blackbox_learn.traces import SILENT, UNKNOWN, Symbol, Trace, same_symbol
 
 # A close-up stays within what GitHub draws, and the whole within what Graphviz lays out quickly.
 _CLOSE_UP_STATES, _WHOLE_STATES = 30, 150
@@ -94,7 +94,7 @@ class _Overlay:
             states |= dict.fromkeys(arrow[:2])
             arrows.append(arrow)
         old, new = self.table.old, self.table.new
-        silent = self.comparison.labelled or old.greeting is new.greeting is None
+        silent = self.comparison.labelled or all(m.greeting in (None, SILENT) for m in (old, new))
         order = sorted(states, key=lambda state: len(self.table.access(state)))
         return Drawing(
             tuple(map(self._node, order)),
@@ -157,7 +157,8 @@ class _Overlay:
         sides = sorted({state, table.partner[state]} - {MISSING})
         numbers: list[int | None] = [None, None]
         for side in sides:
-            numbers[side >= table.first_new] = comparison.number(side)
+            if (number := comparison.number(side)) != MISSING:
+                numbers[side >= table.first_new] = number
         title, mark, loops = comparison.name(state), Mark.PLAIN, []
         if len(sides) == 1:
             mark = Mark.REMOVED if state < table.first_new else Mark.ADDED

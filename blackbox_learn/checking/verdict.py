@@ -95,7 +95,11 @@ class Verdict:
 
     @property
     def expected(self) -> Trace | None:
-        return self.actual and self.model.trace(self.actual.inputs)
+        if not (actual := self.actual):
+            return None
+        greeting, *outputs = self.model.trace(actual.inputs).outputs
+        # Past the greeting, it was either right or one that the model does not state.
+        return Trace(actual.inputs, (actual.outputs[0] if outputs else greeting, *outputs))
 
     @property
     def extra_states(self) -> int | None:

@@ -85,7 +85,7 @@ def command(
     if done.result:
         data, text, status = _saved(done, path, rules)
     else:
-        data, text, status = verdict.to_data(), str(verdict), verdict.exit_status
+        data, text, status = verdict.to_data() if as_json else {}, str(verdict), verdict.exit_status
         if updating:
             data["updated"], text = False, f"{text}\n{path} is left as it was."
         elif verdict.status == "changed":

@@ -7,7 +7,7 @@ of inputs. So a model that was just learned passes its check even where it is wr
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import count, islice, product
 from random import Random
 from typing import Final
 
@@ -28,9 +28,9 @@ MAX_DEFAULT_PROOF: Final = 3_000_000
 SMALL_SUBSETS: Final = 1_000
 SMALL_SUBSETS_PER_STATE: Final = 20
 
-# Symbols for the tests that look past one extra state: so many times the root of the number of
-# pairs of transitions, for the ways back and for guided tests.
-_WAYS_BACK, _GUIDED = 120, 150
+# Each stage that looks past one extra state gets so many symbols, times the root of the number of
+# pairs of transitions.
+_WAYS_BACK, _SHORT_WORDS, _GUIDED = 120, 150, 100
 _STATES_SEARCHED = 100
 _MOST_STATES_FOR_H = 250
 _NFA_EFFORT = 0.3
@@ -125,6 +125,11 @@ def _tests(round: Round) -> Iterator[Stage]:
     if round.machine.complete:
         scale = len(round.machine.states) ** 0.5 * len(round.machine.inputs)
         yield Stage("ways back", _noted(_up_to(_WAYS_BACK * scale, _ways_back(round)), round))
+        if round.whole_words:
+            # Such a system shows nothing of the short words on the way to longer ones.
+            letters = range(len(round.machine.inputs))
+            words = (word for length in count() for word in product(letters, repeat=length))
+            yield Stage("short words", _up_to(_SHORT_WORDS * scale, words))
         for stage in GuidedTests(_GUIDED * scale).stages(round):
             yield stage._replace(name="repeatable guided tests")
 
