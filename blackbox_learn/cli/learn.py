@@ -90,8 +90,8 @@ def command(
             result = learn(system, journal=kept, baseline=earlier, on_event=listener, **settings)
     except Interrupted as interruption:
         result = interruption.result
-    saved = _save(result.model, paths, kept)
-    data = _as_data(result, saved)
+    saved = save_model(result.model, paths, kept)
+    data = result_data(result, saved)
     lines = [result.summary(), f"Saved {', '.join(map(str, saved))}."]
     status = INTERRUPTED if result.stop is Stop.INTERRUPTED else PARTIAL if result.partial else 0
     if result.partial:
@@ -119,7 +119,7 @@ def _with_a_readable_one(outputs: tuple[Path, ...]) -> list[Path]:
     return paths if _may_hold_a_finished_model([spare]) else [spare, *paths]
 
 
-def _save(model: Model, paths: list[Path], kept: Path) -> list[Path]:
+def save_model(model: Model, paths: list[Path], kept: Path) -> list[Path]:
     if model.partial and _may_hold_a_finished_model(paths):
         paths = [path.with_suffix(f".partial{path.suffix}") for path in paths]
     for path in paths:
@@ -140,7 +140,7 @@ def _may_hold_a_finished_model(paths: list[Path]) -> bool:
         return True
 
 
-def _as_data(result: Result, saved: list[Path]) -> dict[str, Any]:
+def result_data(result: Result, saved: list[Path]) -> dict[str, Any]:
     return {
         "kind": result.model.kind,
         "states": len(result.model.states),
