@@ -282,9 +282,10 @@ def test_resets_leak_nothing_even_with_1100_files_open(scratch):
     held = [os.open(os.devnull, os.O_RDONLY) for _ in range(1100)]
     try:
         before = set(os.listdir("/proc/self/fd"))  # noqa: PTH208
-        with Process(["sh", "-c", "echo $$; exec cat"], ["a"], ahead=1) as adapter:
-            traces = [adapter.run(Query(("a",))) for _ in range(100)]
-            assert len(list(scratch.glob("*/*"))) <= 2
+        script = "printf $$.; while read x; do printf $x.; done"
+        with Process(["sh", "-c", script], ["a"], prompt=".", ahead=1) as adapter:
+            traces = [adapter.run(Query(("a",))) for _ in range(400)]
+            assert len(list(scratch.glob("*/*"))) <= 3
         assert set(os.listdir("/proc/self/fd")) == before  # noqa: PTH208
     finally:
         for descriptor in held:

@@ -28,6 +28,8 @@ from blackbox_learn.traces import EXITED
 _PERSONAL = {"COLUMNS", "LINES", "HISTFILE", "INPUTRC", "PROMPT_COMMAND", "PS1", "PYTHONSTARTUP"}
 _PERSONAL |= {f"XDG_{name}_HOME" for name in ("CACHE", "CONFIG", "DATA", "STATE")}
 _SHOWN_CHARACTERS = 2000
+# Many more would fill the link, and stop the warden.
+_UNREAD_ANSWERS = 80
 
 
 class ProgramSettings(Settings, frozen=True, kw_only=True):
@@ -83,7 +85,9 @@ class Launcher:
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 env=environment,
-                start_new_session=True,
+                # Signals to this job must pass it by. A session of its own would also do that,
+                # but a busy Linux schedules each session apart, which delays every hand-over.
+                process_group=0,
             )
         cleanup.callback(self._close)
 
@@ -143,6 +147,8 @@ class Launcher:
             warden.send(self._link, message, streams)
         if then:
             self._unanswered.append(then)
+        if len(self._unanswered) > _UNREAD_ANSWERS:
+            self.await_answer()
 
     def catch_up(self) -> None:
         """Wait until every program that was to end has gone."""

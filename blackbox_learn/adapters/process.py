@@ -161,8 +161,6 @@ class Process(Stream[ProcessSettings]):
         while len(started) <= self.settings.ahead:
             started.append(_Running(launcher, self.command, self.settings))
         self.placeholders.values["tmp"] = self.channel.child.folder
-        # Reading the number raises if the program could not be started.
-        self.channel.child.pid  # noqa: B018
         return self.exchange(b"", None)
 
     def exchange(self, message: bytes, letter: int | None) -> str:
