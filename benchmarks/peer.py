@@ -49,7 +49,8 @@ class PeerSystem(SUL):
         pass
 
     def step(self, letter: str) -> str:
-        return self.system.step(letter)
+        # AALpy asks for the empty word's label with a step of None.
+        return self.system.greeting if letter is None else self.system.step(letter)
 
 
 def is_exact(hypothesis: Any, target: Target) -> bool:

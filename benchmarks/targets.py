@@ -35,7 +35,9 @@ class CutOff(BaseException):
 class CountingSystem:
     """Plays a target and counts every reset and step, for learning and testing alike."""
 
-    def __init__(self, target: Target, limit: float = float("inf")) -> None:
+    def __init__(
+        self, target: Target, limit: float = float("inf"), greeting: object = None
+    ) -> None:
         self.moves = [
             {
                 symbol: (targets[letter], target.outputs[outputs[letter]])
@@ -44,17 +46,19 @@ class CountingSystem:
             for targets, outputs in zip(target.next, target.output, strict=True)
         ]
         self.limit = limit
+        self.greeting = greeting
         self.state = self.resets = self.steps = 0
 
     @property
     def symbols(self) -> int:
         return self.resets + self.steps
 
-    def reset(self) -> None:
+    def reset(self) -> object:
         if self.symbols >= self.limit:
             raise CutOff
         self.resets += 1
         self.state = 0
+        return self.greeting
 
     def step(self, symbol: str) -> str:
         self.steps += 1

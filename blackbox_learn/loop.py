@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import Final
 
 from blackbox_learn.errors import UsageError
@@ -10,6 +11,7 @@ from blackbox_learn.learners.base import Learner
 from blackbox_learn.learners.baseline import Baseline
 from blackbox_learn.models import MISSING, NFA, Machine, Model, Provenance
 from blackbox_learn.oracles.budget import LimitReached
+from blackbox_learn.oracles.consistency import disagreements
 from blackbox_learn.oracles.equivalence import EquivalenceOracle
 from blackbox_learn.oracles.growth import GrowthWatch
 from blackbox_learn.oracles.noise import Withdrawn
@@ -101,16 +103,19 @@ class Loop:
     def _consistent_hypothesis(self, counterexample: Letters | None) -> Model:
         """Refine until the hypothesis agrees with everything that was observed."""
         self.budget.activity, self.budget.done = "learning", None
+        if counterexample is not None:
+            self.learner.refine(counterexample)
         while True:
-            if counterexample is not None:
-                self.learner.refine(counterexample)
             hypothesis = self.learner.hypothesis()
             self.budget.check()
             self._check_size()
-            if counterexample is None or not self.oracle.contradicts(hypothesis, counterexample):
-                counterexample = self.oracle.disagreement(hypothesis)
-                if counterexample is None:
-                    return hypothesis
+            if counterexample is not None and self.oracle.contradicts(hypothesis, counterexample):
+                self.learner.refine(counterexample)
+                continue
+            observed = disagreements(self.oracle.tree, hypothesis)
+            if (counterexample := next(observed, None)) is None:
+                return hypothesis
+            self.learner.refine_all(chain([counterexample], observed))
 
     def _ask_teacher(self, teacher: Teacher, hypothesis: Model) -> Letters | None:
         answer = teacher(hypothesis)

@@ -5,7 +5,7 @@ root holds the greeting. Nodes are positions in parallel lists, since an object 
 four times the memory. Most nodes have one child, so only the later children need a dictionary.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
 from blackbox_learn.traces import UNKNOWN, Alphabet, Codebook, Letters, Trace
@@ -57,11 +57,10 @@ class ObservationTree:
             node = child
         return node
 
-    def path(self, word: Iterable[int]) -> list[int]:
-        """The nodes along the word, the root first, as far as there are any."""
+    def path(self, word: Iterable[int], node: int = ROOT) -> list[int]:
+        """The nodes along the word, `node` first, as far as there are any."""
         first_child, letters = self.first_child, self.letter
         later, width = self.later_children, self.width
-        node = ROOT
         path = [node]
         for letter in word:
             child = first_child[node]
@@ -82,28 +81,28 @@ class ObservationTree:
             nodes += self.children(parent)
         return nodes
 
-    def grow(self, word: Iterable[int], node: int = ROOT) -> list[int]:
+    def grow(self, word: Sequence[int], node: int = ROOT) -> list[int]:
         """The nodes along the word, `node` first. Those that are new have no output yet."""
-        first_child, letters, sibling = self.first_child, self.letter, self.sibling
-        later, width = self.later_children, self.width
-        path = [node]
-        for letter in word:
-            child = first = first_child[node]
-            if letters[first] != letter:
-                child = later.get(node * width + letter, ABSENT) if first else ABSENT
-                if not child:
-                    child = len(letters)
-                    self.parent.append(node)
-                    letters.append(letter)
-                    self.output.append(UNSEEN)
-                    first_child.append(ABSENT)
-                    sibling.append(sibling[first])
-                    if first:
-                        sibling[first] = later[node * width + letter] = child
-                    else:
-                        first_child[node] = child
-            path.append(node := child)
+        path = self.path(word, node)
+        if rest := word[len(path) - 1 :]:
+            path += self.branch(path[-1], rest, [UNSEEN] * len(rest))
         return path
+
+    def branch(self, node: int, word: Sequence[int], codes: Sequence[int]) -> list[int]:
+        """Add a chain of nodes below one that has no child for the word's first letter."""
+        new = list(range(len(self.parent), len(self.parent) + len(word)))
+        first = self.first_child[node]
+        self.parent += [node, *new[:-1]]
+        self.letter += word
+        self.output += codes
+        self.first_child += [*new[1:], ABSENT]
+        self.sibling += [ABSENT] * len(new)
+        if first:
+            self.sibling[new[0]], self.sibling[first] = self.sibling[first], new[0]
+            self.later_children[node * self.width + word[0]] = new[0]
+        else:
+            self.first_child[node] = new[0]
+        return new
 
     def forget_below(self, node: int) -> None:
         """Drop everything that was observed after the node's word."""

@@ -65,9 +65,11 @@ def test_one_seed_asks_the_same_queries():
 
 
 def test_lsharp_identifies_several_transitions_in_a_run():
-    target = random_machine(bl.Mealy, 3, 20, "abcdefghijkl", 5)
+    dial = [(q, a, q * (a % 2), (q + (a == 0)) % 9) for q in range(9) for a in range(10)]
+    target = bl.Mealy.from_transitions(dial, 0)
     result = bl.learn(target, equivalence=target.differing_word)
-    assert result.resets < len(target.states) * len(target.inputs)
+    assert result.model == target
+    assert result.resets < len(dial) / 2
 
 
 @pytest.mark.parametrize("algorithm", ["lsharp", "lstar", "ttt"])

@@ -14,6 +14,7 @@ from blackbox_learn.traces import (
     Query,
     Symbol,
     Trace,
+    Word,
     same_symbol,
     symbol_key,
 )
@@ -96,24 +97,29 @@ class SteppedAdapter(Adapter):
         else:
             outputs = [self.reset()]
             raw = [] if self.raw is None else [self.raw]
-        inputs = list(word)
-        step, aftermath = self.step, self.aftermath
-        output = outputs[-1]
-        position = len(outputs) - 1
-        while aftermath(output) is UNKNOWN:
-            if position < len(expected) and not same_symbol(output, expected[position]):
+        outputs += self._send(
+            word[len(outputs) - 1 :], outputs[-1], expected[len(outputs) - 1 :], raw
+        )
+        finished = len(outputs) > len(word)
+        word = word[: len(outputs) - 1]
+        while (
+            decision and finished and (sent := self._send((decision.input,), outputs[-1], (), raw))
+        ):
+            word += (decision.input,)
+            outputs += sent
+            decision = decision.branches.get(symbol_key(sent[0]))
+        self._current = Trace(word, tuple(outputs), tuple(raw))
+        return self._current
+
+    def _send(self, word: Word, output: Symbol, expected: Word, raw: list[str]) -> list[Symbol]:
+        """The outputs that follow `output`, up to the run's end or the first that is unexpected."""
+        outputs: list[Symbol] = []
+        for symbol in word:
+            if self.aftermath(output) is not UNKNOWN:
                 break
-            if position < len(word):
-                output = step(word[position])
-            elif decision:
-                inputs.append(decision.input)
-                output = step(decision.input)
-                decision = decision.branches.get(symbol_key(output))
-            else:
+            if expected and not same_symbol(output, expected[len(outputs)]):
                 break
-            position += 1
-            outputs.append(output)
+            outputs.append(output := self.step(symbol))
             if self.raw is not None:
                 raw.append(self.raw)
-        self._current = Trace(tuple(inputs[:position]), tuple(outputs), tuple(raw))
-        return self._current
+        return outputs

@@ -6,7 +6,7 @@ from typing import Any
 from blackbox_learn.adapters.base import Adapter, SteppedAdapter
 from blackbox_learn.errors import BlackboxError, BrokenSystemError, UsageError
 from blackbox_learn.models import Model
-from blackbox_learn.traces import UNKNOWN, Query, Symbol, Trace, Word, show, show_word
+from blackbox_learn.traces import UNKNOWN, Query, Symbol, Trace, Word, same_symbol, show, show_word
 
 
 def frozen(value: Any) -> Symbol:
@@ -57,12 +57,23 @@ class Stepper(SteppedAdapter):
         return None if greeting is None else self.convert(greeting)
 
     def step(self, symbol: Symbol) -> Symbol:
-        self.steps += 1
-        try:
-            output = self.system.step(symbol)
-        except Exception as error:
-            raise _raised(f"step({symbol!r})", error) from error
-        return output if type(output) is str else self.convert(output)
+        return self._send((symbol,), None, (), [])[0]
+
+    def _send(self, word: Word, output: Symbol, expected: Word, raw: list[str]) -> list[Symbol]:
+        # Such a step can take a tenth of a microsecond, so the general loop would be most of it.
+        step, outputs = self.system.step, list[Symbol]()
+        for symbol in word:
+            if expected and not same_symbol(output, expected[len(outputs)]):
+                break
+            self.steps += 1
+            try:
+                output = step(symbol)
+            except Exception as error:
+                raise _raised(f"step({symbol!r})", error) from error
+            if type(output) is not str and type(output) is not bool:
+                output = self.convert(output)
+            outputs.append(output)
+        return outputs
 
     def fingerprint(self) -> str:
         return _name_of(self.system)

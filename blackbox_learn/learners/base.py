@@ -1,7 +1,7 @@
 """What the learning loop needs from an algorithm, and what the algorithms share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from blackbox_learn.learners.baseline import Baseline
 from blackbox_learn.models import MISSING, Machine, Model
@@ -30,6 +30,10 @@ class Learner(ABC):
     @abstractmethod
     def refine(self, counterexample: Letters) -> None:
         """Take a word on whose last output the latest hypothesis is wrong."""
+
+    def refine_all(self, counterexamples: Iterator[Letters]) -> None:
+        """Take at least the first. One of them may mend what the later ones show."""
+        self.refine(next(counterexamples))
 
     def start_from(self, baseline: Baseline) -> None:
         """Run the words that told an earlier model's states apart. Nothing else is believed."""

@@ -6,8 +6,9 @@ long, and is therefore temporary. It is replaced as soon as an input followed by
 splits the same states, so final suffixes stay shorter than the number of states.
 
 It departs from the paper in two ways. An inner node branches on all the outputs along its suffix,
-where the system shows them. And a block whose temporary suffix is replaced is sifted again from
-the answers in the observation tree, where the paper carves up the old subtree.
+where the system shows them, and the top two levels then start with suffixes of six inputs. And a
+block whose temporary suffix is replaced is sifted again from the answers in the observation tree,
+where the paper carves up the old subtree.
 """
 
 from collections.abc import Hashable, Iterator
@@ -20,6 +21,8 @@ from blackbox_learn.traces import Letters
 
 # A transition: its source, its letter, and its node in the observation tree.
 Edge = tuple[int, int, int]
+
+_FIRST_SUFFIXES = 6
 
 
 @dataclass(eq=False, slots=True)
@@ -50,6 +53,12 @@ class TTT(MachineLearner):
     def __init__(self, oracle: MembershipOracle, kind: type[Model]) -> None:
         super().__init__(oracle, kind)
         self.root = Branch(children={} if kind.state_outputs else None)
+        self._second_suffix: Letters = ()
+        if not oracle.whole_words:
+            # One run of several inputs tells apart what would take a run for each. A second, which
+            # starts otherwise, catches the states that the first one merges.
+            first, self._second_suffix = _varied_words(len(self.letters))
+            self.root = Branch(suffix=first, children={})
         self.leaf: list[Branch] = []
         # Transitions that are on their way down, each with the branch that it has reached.
         self._open: list[tuple[Edge, Branch]] = []
@@ -74,21 +83,23 @@ class TTT(MachineLearner):
             while any(map(self._finalise, list(self._blocks))):
                 self._close()
 
+    def refine_all(self, counterexamples: Iterator[Letters]) -> None:
+        for counterexample in counterexamples:
+            self.refine(counterexample)
+
     def _answer(self, node: int, suffix: Letters) -> Hashable:
-        end = self.oracle.ask(suffix, node)
-        seen, parent = self.tree.output, self.tree.parent
-        if len(suffix) < 2 or self.oracle.whole_words:
-            return seen[end]
-        codes = []
-        while end != node:
-            codes.append(seen[end])
-            end = parent[end]
-        return tuple(codes)
+        if self.oracle.whole_words:
+            return self.oracle.output(suffix, node)
+        return self.oracle.outputs(suffix, node)[not self.kind.state_outputs :]
 
     def _sift(self, node: int, branch: Branch) -> Branch:
         while (children := branch.children) is not None:
             answer = self._answer(node, branch.suffix)
-            branch = children.get(answer) or children.setdefault(answer, Branch(branch))
+            if answer not in children:
+                children[answer] = Branch(branch)
+                if branch is self.root and self._second_suffix:
+                    children[answer].suffix, children[answer].children = self._second_suffix, {}
+            branch = children[answer]
         return branch
 
     def _new_state(self, node: int, leaf: Branch) -> int:
@@ -161,6 +172,12 @@ class TTT(MachineLearner):
         del self._blocks[block]
         self._rebuild(block, min(options, key=len), temporary=False)
         return True
+
+
+def _varied_words(letters: int) -> tuple[Letters, Letters]:
+    steps = range(2 * _FIRST_SUFFIXES)
+    word = [(step * max(1, letters // len(steps)) + step // letters) % letters for step in steps]
+    return tuple(word[:_FIRST_SUFFIXES]), tuple(reversed(word[_FIRST_SUFFIXES:]))
 
 
 def _fork(leaves: list[Branch]) -> Branch:

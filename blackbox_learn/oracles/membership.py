@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 from blackbox_learn.adapters.base import Adapter
 from blackbox_learn.errors import UsageError
-from blackbox_learn.models import Machine, Model
+from blackbox_learn.models import Model
+from blackbox_learn.oracles.consistency import disagreements
 from blackbox_learn.oracles.noise import Referee, Run
 from blackbox_learn.traces import (
     UNKNOWN,
@@ -47,13 +48,15 @@ class MembershipOracle:
         """The node that the word leads to from `start`, with its output known."""
         tree = self.tree
         node = tree.find(word, start)
-        if tree.output[node]:
-            return node
-        word = tree.word(start) + word
-        while not tree.output[node]:
-            self._observe(word)
-            node = tree.find(word)
-        return node
+        return node if tree.output[node] else self._reach(tree.word(start) + word)[-1]
+
+    def outputs(self, word: Letters, start: int) -> tuple[int, ...]:
+        """The codes at `start` and along the word, from a system that shows every output."""
+        tree, output = self.tree, self.tree.output
+        path = tree.path(word, start)
+        if len(path) <= len(word) or not output[path[-1]]:
+            path = self._reach(tree.word(start) + word)[-len(word) - 1 :]
+        return tuple([output[node] for node in path])
 
     def output(self, word: Letters, start: int = ROOT) -> int:
         """The code of the word's last output."""
@@ -111,35 +114,13 @@ class MembershipOracle:
         return self.output(word) != self.tree.outputs.code(hypothesis.predict(word)[-1])
 
     def disagreement(self, hypothesis: Model) -> Letters | None:
-        """An observed word on whose last output the hypothesis is wrong. Asks nothing."""
-        tree = self.tree
-        code = tree.outputs.code
-        if tree.output[ROOT] not in (UNSEEN, code(hypothesis.greeting)):
-            return ()
-        states = [hypothesis.start] * 2
-        # A node comes after its parent, so one pass in order visits the whole tree.
-        edges = zip(tree.parent, tree.letter, tree.output, strict=False)
-        next(edges), next(edges)
-        if isinstance(hypothesis, Machine) and hypothesis.complete:
-            codes = tree.outputs.codes(hypothesis.outputs.symbols)
-            targets, outputs = hypothesis.next, hypothesis.output
-            for parent, letter, seen in edges:
-                state = states[parent]
-                if seen != codes[outputs[state][letter]] and seen:
-                    return tree.word(len(states))
-                states.append(targets[state][letter])
-            return None
-        moves: dict[tuple[int, int], tuple[int, int]] = {}
-        for parent, letter, seen in edges:
-            edge = states[parent], letter
-            if edge not in moves:
-                target, output = hypothesis.move(*edge)
-                moves[edge] = target, code(output)
-            target, predicted = moves[edge]
-            if seen != predicted and seen and predicted:
-                return tree.word(len(states))
-            states.append(target)
-        return None
+        return next(disagreements(self.tree, hypothesis), None)
+
+    def _reach(self, word: Letters) -> list[int]:
+        # A run that the system ends early is short, but then the rest of the word follows from it.
+        while len(path := self._observe(word)) <= len(word):
+            pass
+        return path
 
     def _expect(self, word: Letters, hypothesis: Model | None) -> Word:
         return tuple(hypothesis.predict(word)) if hypothesis else ()
@@ -155,7 +136,8 @@ class MembershipOracle:
         continues = here is not None and word[: len(here)] == here
         query = Query(self.inputs.decode(word), expected, then, continues)
         run = self._run(query, word)
-        if not self._is_surprising(run, expected) and (path := self._record(run)):
+        doubtful = self.referee.alert and self._is_surprising(run, expected)
+        if not doubtful and (path := self._record(run)):
             self.position = None if self.whole_words else run.letters
             return path
         again = self._run(query._replace(continues=False), word)
@@ -217,8 +199,7 @@ class MembershipOracle:
             for node, code in pairs:
                 output[node] = code
         if known < len(codes):
-            path += tree.grow(letters[known - 1 :], path[-1])[1:]
-            output[known - len(codes) :] = codes[known:]
+            path += tree.branch(path[-1], letters[known - 1 :], codes[known:])
         return path
 
     def _after_the_end(self, word: Letters, then: Decision | None) -> list[int]:

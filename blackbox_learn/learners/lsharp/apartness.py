@@ -124,8 +124,10 @@ class Apartness:
             for letter, codes in enumerate(columns):
                 distinct = set(codes)
                 if len(distinct) - (UNSEEN in distinct) > 1:
-                    gain = self._gain(group, codes, letter, len(word) + 1)
-                    if gain > best_gain:
+                    information, steps = _information(group, codes), len(word) + 1.0
+                    if information / steps > best_gain:
+                        steps += _SINK_COST * self._sunk_share(group, letter)
+                    if (gain := information / steps) > best_gain:
                         best, best_gain = (*word, letter), gain
             for letter in range(0 if best else len(columns)):
                 moved = [(weight, self.step(place, letter)[1]) for weight, place in group]
@@ -168,16 +170,20 @@ class Apartness:
                 parts[code].append((weight, onward))
         return parts
 
-    def _gain(self, group: list[Weighted], codes: Sequence[int], letter: int, steps: int) -> float:
-        """The information in the letter's output, for each step that it costs."""
-        shares: dict[int, float] = {}
-        next, total, sunk = self.next, 0.0, 0.0
-        for (weight, place), code in zip(group, codes, strict=True):
-            if code:
-                shares[code] = shares.get(code, 0.0) + weight
-                total += weight
-                target = next[~place][letter] if place < 0 else -1
-                if target >= 0 and next[target].count(target) == len(next[target]):
-                    sunk += weight
-        information = sum([share * log(total / share) for share in shares.values()])
-        return information / (steps + _SINK_COST * sunk / total)
+    def _sunk_share(self, group: list[Weighted], letter: int) -> float:
+        """How likely the letter is to lead into a sink."""
+        next, width = self.next, self.tree.width
+        targets = [(weight, next[~place][letter]) for weight, place in group if place < 0]
+        sunk = sum([weight for weight, to in targets if to >= 0 and next[to].count(to) == width])
+        return sunk and sunk / sum([weight for weight, _ in group])
+
+
+def _information(group: list[Weighted], codes: Sequence[int]) -> float:
+    shares = dict.fromkeys(codes, 0.0)
+    for (weight, _), code in zip(group, codes, strict=True):
+        shares[code] += weight
+    shares.pop(UNSEEN, None)
+    total, information = sum(shares.values()), 0.0
+    for share in shares.values():
+        information += share * log(total / share)
+    return information
