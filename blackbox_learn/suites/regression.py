@@ -7,7 +7,7 @@ of inputs. So a model that was just learned passes its check even where it is wr
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import count, islice, product
+from itertools import chain, count, islice, product
 from random import Random
 from typing import Final
 
@@ -70,9 +70,8 @@ class RegressionTests(Suite):
                 yield earlier
 
     def _stages(self, round: Round) -> Iterator[Stage]:
-        walks = NFAWalks().stages(replace(round, effort=_NFA_EFFORT * self.effort))
         proved = -1
-        for stage in walks if isinstance(round.hypothesis, NFA) else _tests(round):
+        for stage in _tests(round):
             proved = max(proved, -1 if stage.extra_states is None else stage.extra_states)
             yield stage
         if self.extra_states is not None and self.extra_states > proved:
@@ -121,6 +120,9 @@ def _canonical(model: Model) -> Model:
 
 
 def _tests(round: Round) -> Iterator[Stage]:
+    if isinstance(round.hypothesis, NFA):
+        yield from NFAWalks().stages(replace(round, effort=_NFA_EFFORT * round.effort))
+        return
     yield from _complete_tests(round)
     if round.machine.complete:
         scale = len(round.machine.states) ** 0.5 * len(round.machine.inputs)
@@ -145,12 +147,15 @@ def _complete_tests(round: Round) -> Iterator[Stage]:
             yield Stage(_TRANSITIONS, suite.transitions, _symbols(suite.transitions))
             yield Stage("H-method for 1 extra state", suite.others, _symbols(suite.others), 1)
             return
-    yield from (stage._replace(name=_TRANSITIONS) for stage in HSIMethod(0).stages(round))
+    # Large machines need many words to identify a state, which a changed output need not wait for.
+    moves = product(machine.access, range(len(machine.inputs)))
+    yield Stage(_TRANSITIONS, chain([()], ((*access, letter) for access, letter in moves)))
     if cost > MAX_DEFAULT_PROOF:
         round.notes.append(
             f"{_LEFT_OUT}: its {cost:,.0f} resets and steps are past the limit of "
             f"{MAX_DEFAULT_PROOF:,}. Ask for 1 extra state to run it."
         )
+        yield from HSIMethod(0).stages(round)
     else:
         for stage in HSIMethod(1).stages(round):
             yield stage._replace(words=_noted(stage.words, round))
@@ -184,9 +189,7 @@ def _ways_back(round: Round) -> Iterator[Letters]:
     moves = [{target: row.index(target) for target in dict.fromkeys(row)} for row in machine.next]
     tests = []
     for target, sources in enumerate(_entries(machine)):
-        walk = list(
-            islice(explore([target], moves.__getitem__), _STATES_SEARCHED if sources else 0)
-        )
+        walk = list(islice(explore([target], moves.__getitem__), _STATES_SEARCHED))
         ways = AccessWords(row for _, row in walk)
         for number, (state, _) in enumerate(walk):
             way, here = [], target
