@@ -134,7 +134,7 @@ def adaptive_cost(old: Target, new: Target, seed: int, limit: float) -> Cost:
     return _measure(new, system, learner, UntilExact(new, system, 3), seed)
 
 
-def best_cost(target: Target, limit: float) -> dict[str, float]:
+def best_cost(target: Target, limit: float, learners: list[str]) -> dict[str, float]:
     """The lowest median symbols and resets over the set-ups, each chosen with hindsight."""
     best = {"symbols": math.inf, "resets": math.inf}
 
@@ -142,7 +142,7 @@ def best_cost(target: Target, limit: float) -> dict[str, float]:
     def hopeless(system: CountingSystem) -> bool:
         return system.symbols > best["symbols"] and system.resets > best["resets"]
 
-    for set_up in SET_UPS:
+    for set_up in (set_up for set_up in SET_UPS if set_up[0] in learners):
         costs = [cost_to_exact(target, seed, limit, set_up, hopeless) for seed in SEEDS]
         for count, lowest in best.items():
             best[count] = min(lowest, median(getattr(cost, count) for cost in costs))

@@ -34,10 +34,10 @@ def peer_cost(target: Target, options: argparse.Namespace) -> dict[str, float]:
             for row in csv.DictReader(file, delimiter="\t"):
                 if row["model"] == target.name:
                     return {count: float(row[count]) for count in ("symbols", "resets")}
-    digest = hashlib.sha256(repr((target, options.limit)).encode()).hexdigest()[:8]
+    digest = hashlib.sha256(repr((target, options.limit, options.peer)).encode()).hexdigest()[:8]
     key, cache = f"{target.name} {digest}", json.loads(PEER_COSTS.read_text())
     if key not in cache:
-        cache[key] = peer.best_cost(target, options.limit)
+        cache[key] = peer.best_cost(target, options.limit, options.peer)
         lines = (f"{json.dumps(name)}: {json.dumps(cache[name])}" for name in sorted(cache))
         PEER_COSTS.write_text("{\n" + ",\n".join(lines) + "\n}\n")
     return cache[key]
@@ -201,6 +201,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=lambda count: range(int(count)), default=range(5))
     parser.add_argument("--limit", type=int, default=2_000_000, help="symbols before a cut-off")
     parser.add_argument("--peer-table", type=Path, help="TSV of model, symbols and resets")
+    parser.add_argument("--peer", nargs="+", choices=peer.LEARNERS, default=list(peer.LEARNERS))
     options = parser.parse_args()
     for name in options.measure:
         measures[name](read_targets(options.folder, options.only), options)

@@ -26,7 +26,8 @@ def choose(algorithm: str, kind: type[Model], whole_words: bool) -> tuple[str, L
     """The learner of that name, or for "auto" the best for the kind of model and system."""
     name = str(algorithm).lower()
     if name == "auto":
-        name = "nlstar" if kind is NFA else "lsharp"
+        # Where no run shows more than one output, L# saves no queries and takes more time.
+        name = "nlstar" if kind is NFA else "ttt" if whole_words else "lsharp"
     if name not in ALGORITHMS:
         raise UsageError(f"{algorithm!r} is no algorithm. {suggest(name, ['auto', *ALGORITHMS])}")
     if name.startswith("nlstar") != (kind is NFA):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from os.path import commonprefix
+from itertools import takewhile
 
 from blackbox_learn.errors import NondeterminismError
 from blackbox_learn.traces import SILENT, Symbol, Trace, show, show_word
@@ -25,9 +25,9 @@ def rule_for(first: Symbol, second: Symbol) -> str:
     """An output rule that gives one name to two replies which differ in a number or an id."""
     if not (isinstance(first, str) and isinstance(second, str)):
         return ""
-    before = re.sub(r"[\w.:-]*\d[\w.:-]*$|\w+$", "", commonprefix([first, second]))
+    before = re.sub(r"[\w.:-]*\d[\w.:-]*$|\w+$", "", _common_start(first, second))
     rests = [text[len(before) :] for text in (first, second)]
-    after = re.sub(r"^[\w.:-]+", "", commonprefix([rest[::-1] for rest in rests])[::-1])
+    after = re.sub(r"^[\w.:-]+", "", _common_start(*(rest[::-1] for rest in rests))[::-1])
     if not all(re.search(r"\d", rest.removesuffix(after)) for rest in rests):
         return ""
     if before or after:
@@ -41,12 +41,12 @@ def rule_for(first: Symbol, second: Symbol) -> str:
 
 def _cause(first: Symbol, second: Symbol, lasting: bool) -> str:
     answers = show(first), show(second)
-    if SILENT in answers or any(answer.startswith(other) for answer, other in _both(answers)):
-        if not (lasting or rule_for(first, second)):
-            return (
-                "a reply that sometimes comes late. Say where a reply ends (a prompt or an end "
-                "pattern), or raise `quiet` in the adapter file."
-            )
+    cut_off = _common_start(*answers) in answers and not rule_for(first, second)
+    if not lasting and (SILENT in answers or cut_off):
+        return (
+            "a reply that sometimes comes late. Say where a reply ends (a prompt or an end "
+            "pattern), or raise `quiet` in the adapter file."
+        )
     surviving = (
         "state that survives the reset, such as a file, a database or a global variable. Make the "
         "reset restore it, for example by keeping files in {tmp} or by restarting the server."
@@ -65,5 +65,6 @@ def _cause(first: Symbol, second: Symbol, lasting: bool) -> str:
     )
 
 
-def _both(pair: tuple[str, str]) -> list[tuple[str, str]]:
-    return [pair, (pair[1], pair[0])]
+def _common_start(first: str, second: str) -> str:
+    pairs = takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))
+    return first[: len(list(pairs))]

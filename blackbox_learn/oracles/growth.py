@@ -67,8 +67,9 @@ class GrowthWatch:
                 raise LimitReached(
                     Stop.ENDLESS_GROWTH,
                     f"Repeating {self._show(repeat.block)} keeps adding states: {sign}\n"
-                    "To bound it, cap the input in the adapter file: name = { send = ..., max = 2 }. "
-                    "If the system really is that large, set a limit on states to go on.",
+                    "To bound it, cap the input in the adapter file: "
+                    "name = { send = ..., max = 2 }. If the system really is that large, go on by "
+                    "setting --max-states (max_states in Python).",
                 )
 
     def _show(self, word: Letters) -> str:
@@ -107,7 +108,7 @@ class GrowthWatch:
         return replies[-2:]
 
     def _unwinds(self, repeat: Repeat, undoing: Repeat, turns: int) -> bool:
-        """Whether one turn more or less shows only at the far end of a suffix that grows with it."""
+        """Whether one turn less shows only at the far end of a suffix that grows with it."""
         oracle = self.oracle
         nodes = [oracle.ask(repeat.pumped(further)) for further in (turns, turns - 1)]
 

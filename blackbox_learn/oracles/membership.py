@@ -34,8 +34,8 @@ class MembershipOracle:
         self.spent = 0
         # The word of the run that the system is still in. A query that extends it needs no reset.
         self.position: Letters | None = None
-        # Called before each query that reaches the system, and before each run, which there are more
-        # of when answers are in doubt. Both may raise to end the work; the first may ask too.
+        # Called before each new query, and before each run, of which a doubtful answer takes
+        # several. Both may raise to end the work, and the first may ask queries of its own.
         self.before_query: Callable[[], None] = lambda: None
         self.before_run: Callable[[], None] = lambda: None
         # For each output's code, the code of all later outputs if it ends the run, else UNSEEN.

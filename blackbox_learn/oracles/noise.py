@@ -67,7 +67,7 @@ class Referee:
                 if dissent >= _DISSENT:
                     self._give_up(runs, len(winners))
                 if leader == earlier:
-                    # A long word is seldom free of glitches, so one against the expected is let off.
+                    # A long word is seldom free of glitches, so the first one is let off.
                     needed = 1 + dissent + _DISSENT * max(0, dissent - 1)
                 else:
                     needed = 2 + (earlier != UNSEEN) + _DISSENT * dissent
@@ -86,10 +86,9 @@ class Referee:
         return agreed
 
     def conclude(self) -> str:
-        """A sentence on the noise that was met. Raises if it looks like a lasting change instead."""
-        if self.withdrawals and not self.glitches:
-            if len(self.withdrawals) > 1 or self._first_use_withdrawn:
-                raise nondeterminism(*self.withdrawals[0], lasting=True)
+        """A sentence on the noise that was met. Raises if it looks like a lasting change."""
+        if not self.glitches and (len(self.withdrawals) > 1 or self._first_use_withdrawn):
+            raise nondeterminism(*self.withdrawals[0], lasting=True)
         if wrong := self.glitches + len(self.withdrawals):
             return f"Noise: {wrong:,} of the system's replies did not repeat, and were outvoted."
         return ""

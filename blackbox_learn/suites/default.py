@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from blackbox_learn.events import Notice
-from blackbox_learn.suites.base import Round, Stage, Suite, require_at_least
-from blackbox_learn.suites.complete import HSIMethod
+from blackbox_learn.suites.base import Round, Stage, Suite
 from blackbox_learn.suites.guided import GuidedTests
 from blackbox_learn.suites.regression import RegressionTests
 
@@ -18,26 +17,17 @@ class DefaultTests(Suite):
     """Guided tests for as long as `patience` says, then those of `check`, which hold a proof."""
 
     def __init__(self, extra_states: int | None = None) -> None:
-        self.extra_states = extra_states or 0
-        require_at_least(0, extra_states=self.extra_states)
+        self.regression = RegressionTests(extra_states=extra_states)
 
     def stages(self, round: Round) -> Iterator[Stage]:
         guided = GuidedTests(patience(round))
         endless = math.isinf(round.effort)
         yield from guided.stages(replace(round, effort=1.0) if endless else round)
-        proved = 0
-        # A proof that was asked for is run whatever its size, so no note of leaving it out applies.
-        for stage in RegressionTests().stages(
-            replace(round, notes=[]) if self.extra_states else round
-        ):
-            proved = max(proved, stage.extra_states or 0)
-            yield stage
-        for stage in (
-            HSIMethod(self.extra_states).stages(round) if self.extra_states > proved else ()
-        ):
-            size = len(round.machine.states)
-            cost = f"up to {stage.symbols:,.0f} resets and steps"
-            round.listener(Notice(f"The {stage.name} on {size:,} states takes {cost}."))
+        for stage in self.regression.stages(round):
+            if stage.extra_states and stage.extra_states == self.regression.extra_states:
+                size = len(round.machine.states)
+                cost = f"up to {stage.symbols or 0:,.0f} resets and steps"
+                round.listener(Notice(f"The {stage.name} on {size:,} states takes {cost}."))
             yield stage
         if endless:
             yield from guided.stages(round)

@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 
 from blackbox_learn.models.graph import explore, shortest_word
@@ -47,7 +47,7 @@ class Shapes:
             for state, row in enumerate(machine.next)
         ]
         self._routes: dict[int, list[Letters]] = {}
-        self._pieces = [
+        self._pieces: list[Callable[[int, list[int]], Sequence[int]]] = [
             lambda state, _: self._stride(state, self._wandering),
             lambda state, _: self._stride(state, self._moving),
             lambda *_: [self._any() for _ in range(1 + geometric(self.random, _STRIDE))],

@@ -1,16 +1,18 @@
-"""Reads the whole tree as evidence: each node is filed under the transition that it seems to take."""
+"""The whole tree as evidence: each node is filed under the transition that it seems to take."""
 
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field
 
 from blackbox_learn.models import MISSING
-from blackbox_learn.tree import ROOT, UNSEEN, ObservationTree
+from blackbox_learn.tree import UNSEEN, ObservationTree
 
 # In a count of targets, stands for the transition's own source.
 _LOOP = -1
 # How many transitions' worth of belief goes to any state at all, and to the same output's targets.
 _ANY_STATE, _SAME_OUTPUT = 2.0, 1.0
 _LOOP_SHARE = 0.3
+# The rest of a long round of tests adds little evidence, for much time and memory.
+_FILED_AT_ONCE, _FILED_PER_EDGE = 1000, 20
 
 
 @dataclass(eq=False, slots=True)
@@ -48,19 +50,20 @@ class Folding:
     def absorb(self) -> None:
         """File the nodes that are new in the tree."""
         parent, state_of = self.tree.parent, self.state_of
-        for node in range(max(len(state_of), ROOT + 1), len(parent)):
+        most = _FILED_AT_ONCE + _FILED_PER_EDGE * len(self.edges) * self.tree.width
+        for node in range(len(state_of), min(len(parent), len(state_of) + most)):
             state_of.append(self._file(node, state_of[parent[node]]))
+        state_of += [MISSING] * (len(parent) - len(state_of))
 
     def lead(self, edge: Edge, target: int) -> None:
         """File all that follows the transition as following `target`."""
         edge.guess = target
         tree, state_of = self.tree, self.state_of
         code = self.output[edge.state][edge.letter]
-        pending = [(node, target) for node in edge.visits if tree.output[node] == code]
-        # The deepest come last in the tree. Their state may depend on the others', so skip the stale.
-        for visit, state in pending:
-            if visit in edge.visits and state_of[visit] != state:
-                self._refile(visit, state)
+        for visit in list(edge.visits):
+            # Filing one visit anew can move a later one to another transition.
+            if visit in edge.visits and state_of[visit] != target and tree.output[visit] == code:
+                self._refile(visit, target)
 
     def _refile(self, top: int, target: int) -> None:
         tree, state_of = self.tree, self.state_of

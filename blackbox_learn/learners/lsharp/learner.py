@@ -47,7 +47,7 @@ class LSharp(MachineLearner):
             return
         self._promote(self.oracle.ask(()))
         self.folding.absorb()
-        found = {(): 0}
+        found: dict[Letters, int] = {(): 0}
         for word in old.access[1:]:
             if word[:-1] in found:
                 edge = self.edges[found[word[:-1]]][word[-1]]
@@ -278,7 +278,7 @@ class LSharp(MachineLearner):
     def _certain_output(self, edge: Edge) -> int:
         """Run the edge from its access word, and return that node."""
         node = self._ask((edge.letter,), self.nodes[edge.state])
-        edge.output_certain = True
+        edge.output_certain, edge.visits[node] = True, None
         seen, outputs = self.tree.output, self.output[edge.state]
         if outputs[edge.letter] != seen[node]:
             outputs[edge.letter] = seen[node]
