@@ -9,7 +9,7 @@ from blackbox_learn.suites.base import Round, Stage, Suite
 from blackbox_learn.suites.guided import GuidedTests
 from blackbox_learn.suites.regression import RegressionTests
 
-_LEAST, _PER_ROOT_PAIR, _PER_PAIR = 10_000, 500, 2
+_LEAST, _PER_ROOT_PAIR, _PER_PAIR = 10_000, 1000, 2
 _TIMES_HARDEST = 6
 
 

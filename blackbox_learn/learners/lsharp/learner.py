@@ -2,42 +2,25 @@
 
 from blackbox_learn.learners.base import MachineLearner
 from blackbox_learn.learners.baseline import Baseline
-from blackbox_learn.learners.lsharp.apartness import Apartness
 from blackbox_learn.learners.lsharp.blame import last_wrong, shortened
-from blackbox_learn.learners.lsharp.folding import Edge, Folding, Likelihood
-from blackbox_learn.models import MISSING, Machine, Model
+from blackbox_learn.learners.lsharp.folding import Edge
+from blackbox_learn.learners.lsharp.frontier import Frontier
+from blackbox_learn.models import Machine, Model
 from blackbox_learn.models.graph import members, shortest_word
 from blackbox_learn.oracles.membership import MembershipOracle
 from blackbox_learn.traces import Letters
 from blackbox_learn.tree import ROOT, UNSEEN
 
-# Tree nodes looked at to identify a transition without asking.
-_EFFORT = 200
-# After this many setbacks a transition trusts only its access word, so that learning must end.
-_SETBACKS = 6
 # A longer run makes for long counterexamples.
 _LONGEST_RUN = 40
-_RESET_COST = 1
-_LIKELY = 0.7
 
 
 class LSharp(MachineLearner):
     def __init__(self, oracle: MembershipOracle, kind: type[Model]) -> None:
         super().__init__(oracle, kind)
-        self.folding = Folding(self.tree, self.output)
-        self.edges = self.folding.edges
-        self.apartness = Apartness(
-            self.tree, self.nodes, self.output, self.next, kind.state_outputs
-        )
-        self.likelihood = Likelihood()
-        # For each state, how many states there were when it last had no open transition.
-        self._closed_at: list[int] = []
-        self._shallow_first: list[int] = []
-        # While new states keep coming, edges that probably still have their old target wait here,
-        # so that one run can tell it from all of those states. None once they have had their turn.
-        self._postponed: dict[Edge, None] | None = None
-        # A prefix of the system's current run that is known to be closed, and its states.
-        self._walked: tuple[Letters, list[int]] = (), [0]
+        self.frontier = Frontier(self)
+        self.folding, self.apartness = self.frontier.folding, self.frontier.apartness
+        self.edges = self.frontier.edges
 
     def start_from(self, baseline: Baseline) -> None:
         """Adaptive L# (Kruger, Junges and Rot 2024): find the old states again, and take the old
@@ -59,14 +42,14 @@ class LSharp(MachineLearner):
         for state, new_state in twin.items():
             for edge in self.edges[new_state]:
                 target, output = old.move(state, edge.letter)
-                if target in twin and not edge.defines_state and not self._is_strict(edge):
+                if target in twin and not edge.defines_state and not self.frontier.is_strict(edge):
                     code = self.tree.outputs.code(output)
                     if self.kind.state_outputs:
                         code = self.tree.output[self.nodes[twin[target]]]
                     if self.output[new_state][edge.letter] in (code, UNSEEN):
                         self.output[new_state][edge.letter] = code
                         edge.considered = len(self.nodes)
-                        self._choose(edge, [twin[target]])
+                        self.frontier.choose(edge, [twin[target]])
 
     def hypothesis(self) -> Machine:
         if not self.nodes:
@@ -76,17 +59,13 @@ class LSharp(MachineLearner):
         while True:
             folding.absorb()
             if folding.weakened:
-                self._reconsider(folding.weakened.popitem()[0])
+                self.frontier.reconsider(folding.weakened.popitem()[0])
             elif folding.conflicts:
                 if not self._repair(node := folding.conflicts.popleft()):
                     waiting.append(node)
             elif not self._identify() and not folding.weakened and not folding.conflicts:
-                postponed, self._postponed = self._postponed or {}, None
-                if not waiting and not postponed:
+                if not self.frontier.resume_postponed() and not waiting:
                     return self.machine(self.next)
-                for edge in postponed:
-                    self._choose(edge, edge.candidates)
-                self._walked = (), [0]
                 folding.conflicts += waiting
                 waiting.clear()
 
@@ -99,120 +78,28 @@ class LSharp(MachineLearner):
         return node
 
     def _promote(self, node: int, edge: Edge | None = None) -> None:
-        state = self.add_state(node)
-        self.edges.append([Edge(state, letter) for letter in self.letters])
-        self._closed_at.append(0)
-        self._shallow_first.append(state)
-        self._shallow_first.sort(key=lambda state: len(self.access[state]))
-        self._walked = (), [0]
-        self._postponed = self._postponed or {}
-        if edge:
-            edge.defines_state = True
-            self._choose(edge, [state])
-
-    def _choose(self, edge: Edge, candidates: list[int]) -> None:
-        """Set the edge's candidates. With just one, it is closed."""
-        edge.candidates = candidates
-        target = candidates[0] if len(candidates) == 1 else MISSING
-        code = self.output[edge.state][edge.letter]
-        if target != MISSING:
-            self.likelihood.count(edge, code, target)
-            self.folding.lead(edge, target)
-        elif self._postponed is not None and edge.guess in candidates:
-            weights = self.likelihood.weights(edge, code, len(self.nodes))
-            if weights[candidates.index(edge.guess)] >= _LIKELY * sum(weights):
-                self._postponed[edge], target = None, edge.guess
-        self.next[edge.state][edge.letter] = target
-        if target == MISSING:
-            self._closed_at[edge.state] = 0
-
-    def _open(self, edge: Edge) -> None:
-        edge.considered = 0
-        self._walked = (), [0]
-        self._choose(edge, [])
-
-    def _reconsider(self, edge: Edge) -> None:
-        if not edge.defines_state and edge.setbacks <= _SETBACKS:
-            edge.setbacks += 1
-            if not edge.output_certain:
-                codes = (self.tree.output[node] for node in edge.visits)
-                self.output[edge.state][edge.letter] = next(codes, UNSEEN)
-            self._open(edge)
-
-    def _is_strict(self, edge: Edge) -> bool:
-        return edge.setbacks > _SETBACKS or self.oracle.whole_words
-
-    def _target(self, edge: Edge) -> int:
-        """The edge's target, or MISSING, once newer states are considered too. Asks nothing."""
-        states = len(self.nodes)
-        target = self.next[edge.state][edge.letter]
-        if edge.defines_state or (
-            edge.considered == states and (target != MISSING or len(edge.candidates) < 2)
-        ):
-            return target
-        if self._is_strict(edge):
-            node = self.tree.child(self.nodes[edge.state], edge.letter)
-            if not edge.output_certain:
-                return MISSING
-        elif not edge.visits:
-            return target
-        newer = [q for q in range(edge.considered, states) if not edge.excluded >> q & 1]
-        candidates, edge.considered = edge.candidates + newer, states
-        if self._is_strict(edge):
-            candidates, _ = self.apartness.narrow(node, candidates, None)
-        else:
-            effort = _EFFORT
-            for node in edge.visits:
-                candidates, effort = self.apartness.narrow(node, candidates, effort - 1)
-                if len(candidates) < 2 or effort <= 0:
-                    break
-        if candidates == edge.candidates and len(candidates) == 1:
-            return self.next[edge.state][edge.letter]
-        self._choose(edge, candidates)
-        return self.next[edge.state][edge.letter]
-
-    def _walk(self, word: Letters, states: list[int]) -> Edge | None:
-        """Extend the states along the word, as far as the first open edge."""
-        for letter in word[len(states) - 1 :]:
-            edge = self.edges[states[-1]][letter]
-            if (target := self._target(edge)) == MISSING:
-                return edge
-            states.append(target)
-        return None
-
-    def _open_edge(self, state: int) -> Edge | None:
-        if self._closed_at[state] != len(self.nodes):
-            for edge in self.edges[state]:
-                if self._target(edge) == MISSING:
-                    return edge
-            self._closed_at[state] = len(self.nodes)
-        return None
+        self.frontier.add_state(self.add_state(node), edge)
 
     def _identify(self) -> bool:
         """Take one step towards closing an edge, in the current run if that is cheaper."""
         run, here = self.oracle.position, None
         if run is not None:
-            walked, states = self._walked
-            states = states if run[: len(walked)] == walked else [0]
-            edge = self._walk(run, states)
-            self._walked = run[: len(states) - 1], states
+            states, edge = self.frontier.follow_run(run)
             if edge and self._separate(edge, run[: len(states)], run):
                 return True
             if not edge and len(run) < _LONGEST_RUN:
                 here = states[-1]
-        closed_at, size = self._closed_at, len(self.nodes)
-        unclosed = (state for state in self._shallow_first if closed_at[state] != size)
-        edge = next(filter(None, map(self._open_edge, unclosed)), None)
+        edge = self.frontier.shallowest_open_edge()
         if not edge or self.folding.conflicts or self.folding.weakened:
             return bool(edge)
         word = self.access[edge.state]
         if run is not None and here is not None:
-            most = len(word) + _RESET_COST - 1
-            onward = shortest_word(self.next, here, lambda q: bool(self._open_edge(q)), most)
-            if onward is not None and (state := _reach(self.next, here, onward)) != MISSING:
-                word, edge = run + onward, self._open_edge(state) or edge
+            has_open = self.frontier.open_edge
+            onward = shortest_word(self.next, here, lambda state: bool(has_open(state)), len(word))
+            if onward is not None and not self.frontier.walk(onward, states := [here]):
+                word, edge = run + onward, has_open(states[-1]) or edge
         word += (edge.letter,)
-        if self._is_strict(edge) or (edge.visits and not edge.candidates):
+        if self.frontier.is_strict(edge) or (edge.visits and not edge.candidates):
             self._settle(edge)
         elif not self.tree.find(word):
             self._ask(word)
@@ -222,7 +109,7 @@ class LSharp(MachineLearner):
 
     def _separate(self, edge: Edge, visit: Letters, run: Letters) -> bool:
         """Go on with a run that took the open edge, if its candidates can still be told apart."""
-        if not edge.candidates or self._is_strict(edge):
+        if not edge.candidates or self.frontier.is_strict(edge):
             self._settle(edge)
             return True
         return self._split(edge, self.tree.find(visit), run, strict=False)
@@ -233,10 +120,10 @@ class LSharp(MachineLearner):
         end = tree.find(run)
         reached = apartness.follow(candidates, node, end, strict)
         if len(reached) < len(candidates):
-            self._choose(edge, list(reached))
+            self.frontier.choose(edge, list(reached))
             return True
         code = self.output[edge.state][edge.letter]
-        weights = self.likelihood.weights(edge, code, len(self.nodes))
+        weights = self.frontier.likelihood.weights(edge, code, len(self.nodes))
         places = [pair for pair in zip(weights, reached.values(), strict=True) if pair[1]]
         word = None if self.oracle.whole_words else apartness.splitter(places)
         if word and (known := tree.find(word, end)):
@@ -269,9 +156,8 @@ class LSharp(MachineLearner):
                 self._split(edge, node, word, strict=True)
         edge.excluded = every ^ sum(1 << state for state in edge.candidates)
         edge.considered = len(self.nodes)
-        self._walked = (), [0]
         if edge.candidates:
-            self._choose(edge, edge.candidates)
+            self.frontier.choose(edge, edge.candidates)
         else:
             self._promote(node, edge)
 
@@ -283,13 +169,13 @@ class LSharp(MachineLearner):
         if outputs[edge.letter] != seen[node]:
             outputs[edge.letter] = seen[node]
             self.folding.conflicts += [v for v in edge.visits if seen[v] != seen[node]]
-            self._open(edge)
+            self.frontier.reopen(edge)
         return node
 
     def _repair(self, node: int) -> bool:
         """Work on a node that the hypothesis may get wrong. False if an open edge is in the way."""
         tree, word, states = self.tree, self.tree.word(node), [0]
-        if self._walk(word, states) and len(states) < len(word):
+        if self.frontier.walk(word, states) and len(states) < len(word):
             return False
         steps = [self.edges[state][letter] for state, letter in zip(states, word, strict=False)]
         last = steps.pop()
@@ -321,16 +207,9 @@ class LSharp(MachineLearner):
         visit = self._certain_output(edge)
         if tree.output[other] != tree.output[self._ask(suffix, visit)]:
             edge.excluded |= 1 << target
-            self._open(edge)
+            self.frontier.reopen(edge)
         elif cut == suspects[-1]:
             self._certain_output(last)
         else:
             self.folding.conflicts.appendleft(other)
         return True
-
-
-def _reach(next: list[list[int]], state: int, word: Letters) -> int:
-    for letter in word:
-        if (state := next[state][letter]) == MISSING:
-            break
-    return state
