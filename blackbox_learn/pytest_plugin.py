@@ -53,6 +53,9 @@ def blackbox(request: pytest.FixtureRequest) -> "Snapshots":
 class Snapshots:
     def __init__(self, test: pytest.Item, updating: bool) -> None:
         self._test = test
+        self._names = [
+            n.name for n in test.listchain() if isinstance(n, pytest.Class | pytest.Item)
+        ]
         self._updating = updating
         self._used: list[Path] = []
 
@@ -97,9 +100,7 @@ class Snapshots:
         return self._passed(bl.check(system, model, **settings), path)
 
     def _path(self, name: str | None) -> Path:
-        nodes = self._test.listchain()
-        title = ".".join(n.name for n in nodes if isinstance(n, pytest.Class | pytest.Item))
-        title += "" if name is None else f".{name}"
+        title = ".".join(self._names if name is None else [*self._names, name])
         stem = re.sub(r"[^A-Za-z0-9_.-]+", "-", title).strip("-")[:_LONGEST_NAME]
         if stem != title:
             # Two tests' parameters may differ only in what was replaced, or in letter case.
@@ -138,6 +139,6 @@ class Snapshots:
         __tracebackhide__ = True
         import shlex
 
-        test = self._test.config.cwd_relative_nodeid(self._test.nodeid)
+        test = "::".join([self._shown(self._test.path), *self._names])
         command = shlex.join(["pytest", UPDATE, test])
         raise AssertionError(f"{text}\n{advice}: {command}" if advice else text)

@@ -94,6 +94,14 @@ def test_a_change_behind_a_new_step_is_still_reported():
     assert [found.cause for found in bl.diff(old, new)] == ["states-added", "output-changed"]
 
 
+def test_one_moved_transition_of_a_moore_machine_is_one_difference():
+    for old in (random_machine(Moore, seed, states=7) for seed in range(15)):
+        for state, letter, target in product(old.states, range(2), old.states):
+            new = edited(old, state, letter, old.label(target), target)
+            if new.minimise() == new and target != old.next[state][letter]:
+                assert len(bl.diff(old, new)) == 1
+
+
 @pytest.mark.parametrize("state", range(3))
 def test_a_changed_label_is_one_difference(state):
     rows = [(q, a, (q + step) % 3) for q in range(3) for a, step in (("a", 1), ("b", 2))]

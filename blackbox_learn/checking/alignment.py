@@ -30,9 +30,15 @@ class Alignment:
         self.outputs = Codebook()
         self.next = [*old.next, *([target + shift for target in row] for row in new.next)]
         self.output: list[list[int]] = []
+        self.labelled = old.state_outputs and new.state_outputs
+        # The code of each state's own output, if both machines have such.
+        self.label: list[int] = []
         for machine in (old, new):
             codes = self.outputs.codes(machine.outputs.symbols)
             self.output += [[codes[code] for code in row] for row in machine.output]
+            self.label += [
+                codes[machine.label_codes[q]] if self.labelled else 0 for q in machine.states
+            ]
         self.partner = [MISSING] * len(self.next)
         self._entries = Counter(t for q, row in enumerate(self.next) for t in row if t != q)
         self._candidates: list[tuple[int, int, int]] = []
@@ -97,6 +103,7 @@ class Alignment:
     def _doubt(self, ours: int, theirs: int) -> int:
         """How many signs there are that the two states are not the same one."""
         replies = set(zip(self.output[ours], self.output[theirs], strict=True))
+        replies.add((self.label[ours], self.label[theirs]))
         signs = sum(before != after for before, after in replies)
         for before, after in set(zip(self.next[ours], self.next[theirs], strict=True)):
             if before == ours or after == theirs:
@@ -105,12 +112,15 @@ class Alignment:
                 signs += self.partner[before] != after and not self._are_free(before, after)
         return signs + (self._entries[ours] != self._entries[theirs])
 
+    def _replies(self, state: int) -> tuple[int, ...]:
+        return self.label[state], *self.output[state]
+
     def _landmarks(self) -> set[tuple[int, int]]:
         """Free states whose replies no third one gives. They lead past a step that was put in."""
         by_replies: dict[tuple[int, ...], list[int]] = defaultdict(list)
         for state, other in enumerate(self.partner):
             if other == MISSING:
-                by_replies[tuple(self.output[state])].append(state)
+                by_replies[self._replies(state)].append(state)
         twins = (states for states in by_replies.values() if len(states) == 2)
         return {(ours, theirs) for ours, theirs in twins if ours < self.first_new <= theirs}
 
@@ -121,7 +131,7 @@ class Alignment:
         number = {state: position for position, state in enumerate(free)}
         # A transition into a pair becomes a part of its source's label, and leads nowhere.
         exits = [min(state, other) for state, other in enumerate(partner)]
-        rows = ((*self.output[q], *[exits[target] for target in self.next[q]]) for q in free)
+        rows = ((*self._replies(q), *[exits[target] for target in self.next[q]]) for q in free)
         kinds: dict[tuple[int, ...], int] = {}
         labels = [kinds.setdefault(row, len(kinds)) for row in rows]
         nowhere = len(free)

@@ -28,9 +28,9 @@ class Comparison:
     def __init__(self, old: Machine, new: Machine, inputs: Iterable[Symbol]) -> None:
         self.originals = old, new
         self.inputs = Alphabet(inputs)
-        self.labelled = old.state_outputs and new.state_outputs
         tidy = (over_inputs(machine, self.inputs, completed=True) for machine in (old, new))
         self.alignment = Alignment(*(machine.minimise() for machine in tidy))
+        self.labelled = self.alignment.labelled
         self._regions = self._unpaired_regions()
         self._routes = self._routes_in_step()
         self._kept_outputs = set(self.alignment.outputs.codes(self.alignment.new.outputs.symbols))

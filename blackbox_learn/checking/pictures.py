@@ -165,10 +165,7 @@ class _Overlay:
             arrows = (arrow for letter in self.letters for arrow in self._arrow(state, letter))
             loops = [Line(brief(a.input), a.reply, STAYS) for a in arrows if a.target == state]
         if comparison.labelled:
-            labels = [
-                table.old.label(q) if q < table.first_new else table.new.label(q - table.first_new)
-                for q in sides
-            ]
+            labels = [table.outputs.symbols[table.label[side]] for side in sides]
             title += f" / {_turned(labels[0], labels[-1])}"
             mark = mark if same_symbol(labels[0], labels[-1]) else Mark.CHANGED
         return Node(title, tuple(numbers), merged(loops), initial=not state, mark=mark)

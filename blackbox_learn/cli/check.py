@@ -14,7 +14,7 @@ from blackbox_learn import formats, journal
 from blackbox_learn.checking import Update, Verdict, check, update
 from blackbox_learn.checking.junit import junit
 from blackbox_learn.cli import inert, options, reporting
-from blackbox_learn.cli.learn import PARTIAL, _as_data, _save
+from blackbox_learn.cli.learn import PARTIAL, result_data, save_model
 from blackbox_learn.cli.progress import showing_progress
 from blackbox_learn.cli.reading import reading_options
 from blackbox_learn.config import adapter_path, load_adapter
@@ -115,8 +115,8 @@ def _saved(done: Update, path: Path, rules: list[Rule]) -> tuple[dict[str, Any],
     """Save the new model. Returns what to say as data and as text, and the exit status."""
     result, differences = done.result, done.differences
     assert result
-    saved = _save(result.model, [path], journal.beside(path))
-    data = {"updated": saved == [path], **_as_data(result, saved)}
+    saved = save_model(result.model, [path], journal.beside(path))
+    data = {"updated": saved == [path], **result_data(result, saved)}
     parts = [f"{result.summary()}\nSaved {saved[0]}."]
     if differences is not None:
         data |= differences.to_data()
