@@ -98,7 +98,7 @@ def test_one_moved_transition_of_a_moore_machine_is_one_difference():
     for old in (random_machine(Moore, seed, states=7) for seed in range(15)):
         for state, letter, target in product(old.states, range(2), old.states):
             new = edited(old, state, letter, old.label(target), target)
-            if new.minimise() == new and target != old.next[state][letter]:
+            if new != old and len(new.minimise().states) == len(old.states):
                 assert len(bl.diff(old, new)) == 1
 
 

@@ -7,6 +7,7 @@ These need not be harmonised, which saves a fifth on HSI. The work is quadratic 
 """
 
 from collections.abc import Iterator
+from functools import partial, reduce
 from itertools import product
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from blackbox_learn.traces import Letters
 from blackbox_learn.tree import ROOT, ObservationTree
 
 _BEAM = 6
+_FIRST_WORDS_TRIED = 6
 _LONGEST_SEARCHED = 12
 # A state that a word merges with ours needs another run, where one still alike may need only steps.
 _MERGE_PENALTY = 4
@@ -93,18 +95,27 @@ def _labels_differ(machine: Machine, state: int, other: int) -> bool:
 
 def _identifier(machine: Machine, state: int, restart: int) -> list[Letters]:
     """Words that tell the state from all others. Each costs its length and `restart` symbols."""
-    left = [q for q in machine.states if q != state and not _labels_differ(machine, state, q)]
-    words = []
-    while left:
-        word, told = _best_word(machine, state, left, restart)
-        words.append(word)
-        left = [other for other in left if other not in told]
-    return words or [()]
+    others = [q for q in machine.states if q != state and not _labels_differ(machine, state, q)]
+    if not others:
+        return [()]
+
+    def completed(first: _Attempt) -> list[Letters]:
+        words, left = [first.word], [other for other in others if other not in first.told]
+        while left:
+            best = _best_attempts(machine, state, left, restart)[0]
+            words.append(best.word)
+            left = [other for other in left if other not in best.told]
+        return words
+
+    firsts = _best_attempts(machine, state, others, restart)
+    if len(firsts[0].told) == len(others):
+        return [firsts[0].word]
+    # The word that tells most states apart may leave an awkward rest.
+    choices = map(completed, firsts[:_FIRST_WORDS_TRIED])
+    return min(choices, key=lambda words: sum(restart + len(word) for word in words))
 
 
-def _best_word(
-    machine: Machine, state: int, left: list[int], restart: int
-) -> tuple[Letters, frozenset[int]]:
+def _best_attempts(machine: Machine, state: int, left: list[int], restart: int) -> list[_Attempt]:
     """A beam search, which guesses at the further words that the states still left will need."""
 
     def cost(attempt: _Attempt) -> int:
@@ -116,21 +127,24 @@ def _best_word(
         return _MERGE_PENALTY * merged + len(attempt.alike)
 
     start = _Attempt((), state, tuple((other, other) for other in left), frozenset())
-    beam, best, seen = [start], start, set()
+    beam, seen = [start], set()
+    # The shortest word found for each set of states.
+    found: dict[frozenset[int], _Attempt] = {}
     for length in range(1, _LONGEST_SEARCHED + 1):
         longer = []
         for attempt, letter in product(beam, range(len(machine.inputs))):
             if (onward := _extended(machine, attempt, letter))[1:] not in seen:
                 seen.add(onward[1:])
                 longer.append(onward)
-        best = min((a for a in (best, *longer) if a.told), key=cost, default=start)
-        if best.told and cost(best) <= length + 1:
+                if onward.told:
+                    found.setdefault(onward.told, onward)
+        if any(cost(attempt) <= length + 1 for attempt in found.values()):
             break
         beam = sorted((attempt for attempt in longer if attempt.alike), key=risk)[:_BEAM]
-    if not best.told:
-        for letter in machine.partition.separator(state, left[0]):
-            best = _extended(machine, best, letter)
-    return best.word, best.told
+    if not found:
+        separator = machine.partition.separator(state, left[0])
+        return [reduce(partial(_extended, machine), separator, start)]
+    return sorted(found.values(), key=cost)
 
 
 def _extended(machine: Machine, attempt: _Attempt, letter: int) -> _Attempt:
