@@ -128,7 +128,8 @@ class Snapshots:
         __tracebackhide__ = True
         if verdict.status == "broken" and verdict.error:
             # The traceback leads into the system's own code.
-            verdict.error.add_note(str(verdict))
+            if verdict.witness:
+                verdict.error.add_note(f"The test at the time: {verdict.witness}")
             raise verdict.error
         if not verdict:
             advice = "If the change is intended" if verdict.status == "changed" else ""

@@ -122,6 +122,12 @@ def test_one_changed_output_fails_with_a_shortest_trace():
         assert verdict.actual.outputs[-1] == "new"
 
 
+def test_a_function_that_lists_every_output_is_held_to_each():
+    for state, letter in product(MODEL.states, range(3)):
+        changed = edited(MODEL, state, letter, target=(MODEL.next[state][letter] + 1) % 3)
+        assert bl.check(changed.run, MODEL).ok == changed.equivalent(MODEL)
+
+
 def test_a_long_failure_is_shrunk():
     class Fragile(Playing):
         def step(self, symbol):

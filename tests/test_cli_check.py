@@ -152,6 +152,9 @@ def test_the_fixture_writes_checks_and_updates_snapshots(edit, tmp_path):
     assert "3 failed, 1 passed" in failed and "> pull   creak     slam" in failed
     assert "pytest_plugin.py" not in failed
     assert run("--blackbox-update", status=0).count("pull in s1 now gives slam, not creak") == 3
+    edit("test_door.py", '"quiet"', "1 / 0")
+    broken = run("-k", "test_door and not Others", "-x", status=1)
+    assert "ZeroDivisionError" in broken and "The test at the time: ('p" in broken
 
 
 def test_the_plugin_loads_nothing_of_the_library():

@@ -161,7 +161,8 @@ class _Examination:
                 if (word := oracle.disagreement(self.model)) is None:
                     self.tester.found = dict.fromkeys(self._earlier_counterexamples(), 0)
                     word = self.tester.counterexample(self.model)
-                if word is not None:
+                # A test that the tree answers is not run, so all that it holds must agree too.
+                if word is not None or (word := oracle.disagreement(self.model)) is not None:
                     return self._confirmed(word)
                 if repeated or not oracle.referee.alert:
                     return None
