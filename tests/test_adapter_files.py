@@ -12,7 +12,7 @@ import sys
 import pytest
 
 import blackbox_learn as bl
-from blackbox_learn.adapters import Calls
+from blackbox_learn.adapters import Calls, patterns
 from blackbox_learn.config import ready_made
 from blackbox_learn.traces import Query
 from tests.support import ROOT
@@ -241,3 +241,11 @@ def test_the_exit_status_tells_a_bad_file_from_a_broken_system(cli, tmp_path):
 def test_the_ready_made_adapters_are_listed(cli):
     names = [line.split()[0] for line in cli("adapters").stdout.splitlines()]
     assert names == ["ed", "ftp", "mqtt", "redis", "smtp", "sqlite3"]
+
+
+def test_a_pattern_that_backtracks_without_end_is_refused(monkeypatch):
+    monkeypatch.setattr(patterns, "MAX_PATTERN_SECONDS", 0.05)
+    rules = [{"match": r"^(a|aa|a{1,2}b?)+\1$", "name": "many"}]
+    echo = bl.adapters.Process(["cat"], {"long": "a" * 80 + "!"}, rules)
+    with pytest.raises(bl.LimitError, match=r"Output rule 1.*took more than the limit"):
+        bl.learn(echo)

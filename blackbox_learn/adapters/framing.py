@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from blackbox_learn.adapters.listening import Frame
-from blackbox_learn.adapters.settings import Table, compiled
+from blackbox_learn.adapters.patterns import Pattern
+from blackbox_learn.adapters.settings import Table
 from blackbox_learn.errors import BrokenSystemError, UsageError
 
 
@@ -64,8 +65,8 @@ class Ending:
     """A message ends with the first match of a pattern, in which ^ starts any line."""
 
     def __init__(self, pattern: str) -> None:
-        self.pattern = compiled(b"(?m)" + pattern.encode(), "end")
-        if self.pattern.match(b""):
+        self.pattern = Pattern(b"(?m)" + pattern.encode(), "end")
+        if self.pattern.search(b""):
             raise UsageError("end matches empty text. Make it match the end of a reply.")
 
     def __call__(self, data: bytes) -> int:

@@ -4,8 +4,11 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Final
 
+import regex
+
+from blackbox_learn.adapters.patterns import Pattern
 from blackbox_learn.adapters.placeholders import Placeholders
-from blackbox_learn.adapters.settings import Table, checked, compiled
+from blackbox_learn.adapters.settings import Table, checked
 from blackbox_learn.errors import UsageError, suggest
 from blackbox_learn.traces import CLOSED, EXITED, SILENT, Alphabet, Symbol
 
@@ -80,7 +83,7 @@ class Outputs:
         return unreserved(text) if reserved else text
 
 
-def _prepared(table: Any, where: str, inputs: Alphabet) -> tuple[Rule, re.Pattern[str]]:
+def _prepared(table: Any, where: str, inputs: Alphabet) -> tuple[Rule, Pattern[str]]:
     rule = checked(table, Rule, where)
     if rule.name is None and rule.replace is None and rule.capture is None:
         raise UsageError(f"{where} does nothing. Give it a name, a replace or a capture.")
@@ -93,11 +96,12 @@ def _prepared(table: Any, where: str, inputs: Alphabet) -> tuple[Rule, re.Patter
         if symbol not in inputs:
             hint = suggest(symbol, map(str, inputs))
             raise UsageError(f"{where} names the input {symbol!r}, which does not exist. {hint}")
-    pattern = compiled(rule.match, where)
+    pattern = Pattern(rule.match, where)
     for template in filter(None, [rule.name, rule.replace]):
         try:
-            pattern.sub(template, "")
-        except (re.error, IndexError) as error:
+            # The empty alternative always matches, so the template is sure to be filled in.
+            Pattern(f"{rule.match}\n|", where).sub(template, "")
+        except (regex.error, IndexError) as error:
             raise UsageError(
                 f"{where} cannot fill in {template!r} ({error}). \\1 stands for the first group "
                 "of the match, and \\\\ for a backslash."

@@ -17,7 +17,8 @@ from blackbox_learn.adapters.idle import Activity, Watch
 from blackbox_learn.adapters.inputs import Inputs, Message
 from blackbox_learn.adapters.listening import Channel, Listener, ListenerSettings
 from blackbox_learn.adapters.outputs import Rules
-from blackbox_learn.adapters.settings import checked, compiled
+from blackbox_learn.adapters.patterns import Pattern
+from blackbox_learn.adapters.settings import checked
 from blackbox_learn.adapters.streams import Stream
 from blackbox_learn.errors import UsageError
 from blackbox_learn.files import PathLike
@@ -212,12 +213,12 @@ class Process(Stream[ProcessSettings]):
         return len(reply) if prompted else 0
 
 
-def _prompt_pattern(settings: ProcessSettings) -> re.Pattern[bytes] | None:
+def _prompt_pattern(settings: ProcessSettings) -> Pattern[bytes] | None:
     prompts = [settings.prompt] if isinstance(settings.prompt, str) else settings.prompt or []
     patterns = [re.escape(prompt) for prompt in prompts if prompt]
     if settings.prompt_pattern:
-        if compiled(settings.prompt_pattern, "prompt_pattern").fullmatch(""):
+        if Pattern(settings.prompt_pattern, "prompt_pattern").search(""):
             raise UsageError("prompt_pattern matches empty text. Make it match only the prompt.")
         patterns.append(settings.prompt_pattern)
     either = "|".join(patterns)
-    return compiled(rf"(?:{either})\Z".encode(), "prompt_pattern") if patterns else None
+    return Pattern(rf"(?:{either})\Z".encode(), "prompt_pattern") if patterns else None

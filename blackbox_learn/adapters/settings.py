@@ -66,13 +66,3 @@ def _type_at(table: Any, path: str) -> Any:
 
 def _keys(table: Any, path: str) -> Iterable[str]:
     return [field.encode_name for field in msgspec.structs.fields(_type_at(table, path))]
-
-
-def compiled(pattern: Any, where: str) -> "re.Pattern[Any]":
-    try:
-        return re.compile(pattern)
-    except (re.error, RecursionError, OverflowError) as error:
-        raise UsageError(
-            f"{where}: {pattern!r} is no regular expression ({error}). Put a backslash before a "
-            "special character that stands for itself."
-        ) from None
