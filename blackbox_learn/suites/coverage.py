@@ -18,7 +18,7 @@ from blackbox_learn.tree import ROOT
 # it is that the walk tests it.
 Lead = tuple[float, int, float]
 
-_LEADS = 5
+_LEADS = 4
 _LOOP_KEEPS, _LOOP_SURE = 0.5, 0.7
 _STALING = 0.4
 _NEXT_LEAD = 0.7
@@ -85,13 +85,19 @@ class Coverage:
                 values = staying
 
     def _read(self, round: Round) -> None:
-        tree, target, width = round.tree, self.faults.target, self.width
+        """Count the letters that have followed each transition. Longer words take too long."""
+        tree, fresh, width = round.tree, self.fresh, self.width
+        target, lasting = self.faults.target, self.faults.lasting
         end = ROOT + 1 + _NODES_READ_PER_EDGE * len(target)
-        reached: list[tuple[int, list[Lead]]] = [(0, [])] * (ROOT + 1)
+        edges = [0] * (ROOT + 1)
         for parent, letter in zip(tree.parent[ROOT + 1 : end], tree.letter[ROOT + 1 : end]):  # noqa: B905
-            state, leads = reached[parent]
-            edge = state * width + letter
-            reached.append((target[edge], self._advance(edge, leads)))
+            if parent <= ROOT:
+                edges.append(letter)
+                continue
+            previous = edges[parent]
+            edges.append(edge := target[previous] * width + letter)
+            cell = previous * width + letter
+            fresh[cell] = _staler(fresh[cell], lasting[edge])
 
     def _advance(self, edge: int, leads: list[Lead]) -> list[Lead]:
         """Cover the edge for each lead, and return the leads that go on from it."""
@@ -106,10 +112,7 @@ class Coverage:
         for weight, slot, sure in leads:
             cell = slot + letter
             old = fresh[cell]
-            new = (
-                lasting / (1 + _STALING) if old > lasting else old / (1 + _STALING * old / lasting)
-            )
-            fresh[cell] = old + (new - old) * sure
+            fresh[cell] = old + (_staler(old, lasting) - old) * sure
             onward.append((weight * step, self._own + cell * 245_489 % self._shared, sure))
             if is_loop:
                 onward.append((weight * _LOOP_KEEPS, slot, sure * _LOOP_SURE))
@@ -134,3 +137,8 @@ class Coverage:
             if (rate := self._rate(edge)) >= -stored:
                 return edge
             heapq.heapreplace(self._starts, (-rate, edge))
+
+
+def _staler(fresh: float, lasting: float) -> float:
+    """The first visit shows the output. Later ones can only find more by going on differently."""
+    return lasting / (1 + _STALING) if fresh > lasting else fresh / (1 + _STALING * fresh / lasting)

@@ -12,11 +12,11 @@ from blackbox_learn.suites.base import Round
 
 # A loop, or a step into a sink, seldom hides a state or carries a difference on.
 _DULL_START, _DULL_STEP = 0.2, 0.15
-_STEP_SHARE = 0.7
+_STEP_SHARE = 0.4
 _ACCESS_STEP, _ACCESS_LAST = 2.0, 1.6
 _IDENTIFYING = 2.0
 _REPEATED, _KNOWN_PAIR = 3.0, 2.0
-_LATER_GAIN = 0.2
+_LATER_GAIN = 0.4
 _JITTER = 0.3
 # Exponents.
 _START_ENTRIES, _START_OUTPUT, _START_USE, _START_ENDING = 0.5, 0.35, 0.35, 0.2

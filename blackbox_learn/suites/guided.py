@@ -1,5 +1,6 @@
 """Tests guided by coverage and by the hypothesis."""
 
+import math
 from collections.abc import Iterator
 
 from blackbox_learn.suites.base import Round, Stage, Suite, require_at_least
@@ -10,8 +11,9 @@ from blackbox_learn.traces import Letters
 # Most faults show within a step or two, so coverage has the first symbols, per transition, alone.
 _HEAD_START = 3
 # After that, so many random symbols go with each one chosen for coverage.
-_RANDOM_SHARE = 1.0
+_RANDOM_SHARE = 1.5
 _CYCLE_SHARE = 0.1
+_BRIEF_SHARE, _BRIEF_CYCLING = 0.8, 4
 
 
 class GuidedTests(Suite):
@@ -29,24 +31,41 @@ class GuidedTests(Suite):
 
 
 def _words(round: Round, symbols: float, usual: float) -> Iterator[Letters]:
-    coverage, shapes = Coverage(round), None
+    coverage = Coverage(round)
+    others = _random_words(round, coverage, min(symbols, 10 * usual), min(symbols, usual))
     head_start = _HEAD_START * len(coverage.faults.target)
     covering = random = 0
-    cycles_at = min(symbols, usual) / 3
     while covering + random < symbols:
         if random >= _RANDOM_SHARE * (covering - head_start):
             word = coverage.walk()
-            words = [word]
-            if round.whole_words:
-                words = [word[:end] for end in range(1, len(word) + 1)]
-            covering += sum(map(len, words)) + len(words)
+            for end in range(1 if round.whole_words else len(word), len(word) + 1):
+                covering += end + 1
+                yield word[:end]
         else:
-            shapes = shapes or Shapes(round)
-            words = [shapes.word()]
-            if covering + random >= cycles_at:
-                words += shapes.cycles(_CYCLE_SHARE * min(symbols, 10 * usual))
-                cycles_at = float("inf")
-            elif not round.whole_words:
-                coverage.note(words[0])
-            random += sum(map(len, words)) + len(words)
+            random += len(word := next(others)) + 1
+            yield word
+
+
+def _random_words(
+    round: Round, coverage: Coverage, symbols: float, usual: float
+) -> Iterator[Letters]:
+    """Random shapes, with each cycle run briefly among the first, and at length later."""
+    shapes, faults = Shapes(round), coverage.faults
+    brief = shapes.cycles(paired=False)
+    brief.sort(
+        key=lambda found: (-len(found[1]), faults.start[found[0] * faults.width + found[1][0]])
+    )
+    spent, long_cycles_at = 0, usual / 5
+    while True:
+        words = [shapes.word()]
+        if brief and round.random.random() < _BRIEF_SHARE:
+            words = shapes.cycling(*brief.pop(), _BRIEF_CYCLING)
+        for word in () if round.whole_words else words:
+            coverage.note(word)
+        if (spent := spent + sum(map(len, words))) >= long_cycles_at:
+            cycles, long_cycles_at = shapes.cycles(paired=True), math.inf
+            words += [
+                round.random.choice(shapes.cycling(*found, _CYCLE_SHARE * symbols / len(cycles)))
+                for found in cycles
+            ]
         yield from words

@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 
 from blackbox_learn.models.graph import explore, shortest_word
@@ -75,25 +75,25 @@ class Shapes:
             state = machine.next[state][word[-1]]
         return (*word, *random.choice(self.round.identifiers[state]))
 
-    def cycles(self, symbols: float) -> Iterator[Letters]:
-        """Short cycles, run round and round: a hidden counter looks like one."""
-        machine, random = self.machine, self.random
-        shortest = [
+    def cycles(self, paired: bool) -> list[tuple[int, Letters]]:
+        """Each transition's cycle of up to three inputs, and if asked some pairs of loops."""
+        machine = self.machine
+        cycles = [
             (state, (letter, *back))
             for state in self.live
             for letter, target in enumerate(machine.next[state])
             if (back := shortest_word(machine.next, target, state.__eq__, most=2)) is not None
         ]
-        loops = [(state, cycle) for state, cycle in shortest if len(cycle) == 1]
-        paired = {
-            (state, tuple(sorted({*cycle, random.choice(self._loops(state))}))): None
-            for state, cycle in loops * 2
-        }
-        cycles = list(dict.fromkeys([*shortest, *paired]))
-        for state, cycle in cycles:
-            turns = max(2, int(min(symbols / len(cycles), _LONGEST_CYCLING)) // len(cycle))
-            suffix = random.choice(self.round.identifiers[state])
-            yield machine.access[state] + cycle * turns + suffix
+        loops = [(state, cycle) for state, cycle in cycles if len(cycle) == 1 and paired]
+        for state, cycle in loops * 2:
+            cycles.append((state, tuple(sorted({*cycle, self.random.choice(self._loops(state))}))))
+        return list(dict.fromkeys(cycles))
+
+    def cycling(self, state: int, cycle: Letters, steps: float) -> list[Letters]:
+        """The cycle, run round and round: a hidden counter looks like one."""
+        turns = max(2, int(min(steps, _LONGEST_CYCLING)) // len(cycle))
+        word = self.machine.access[state] + cycle * turns
+        return [word + suffix for suffix in self.round.identifiers[state]]
 
     def _loops(self, state: int) -> list[int]:
         return [letter for letter, to in enumerate(self.machine.next[state]) if to == state]
