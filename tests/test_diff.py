@@ -153,6 +153,12 @@ def test_the_picture_marks_what_changed():
     assert Mark.REMOVED in {edge.mark for edge in whole.edges}
 
 
+def test_a_close_up_of_a_deep_change_shows_the_change():
+    chain = Mealy.from_transitions([(q, "a", q % 7, min(q + 1, 300)) for q in range(301)], 0)
+    close_up = bl.diff(chain, edited(chain, 290, 0, "new")).drawings()[reports.CLOSE_UP]
+    assert len(close_up.nodes) <= 31 and Mark.CHANGED in {edge.mark for edge in close_up.edges}
+
+
 def test_replies_stay_text_in_the_summary():
     summary = reports.markdown(bl.diff(MODEL, edited(MODEL, 1, 1, "```\n<b>@all</b>````")))
     before, inside, after = summary.split("`````")

@@ -32,7 +32,7 @@ class Comparison:
         self.alignment = Alignment(*(machine.minimise() for machine in tidy))
         self.labelled = self.alignment.labelled
         self._regions = self._unpaired_regions()
-        self._routes = self._routes_in_step()
+        self._routes, self._route_of = self._routes_in_step()
         self._kept_outputs = set(self.alignment.outputs.codes(self.alignment.new.outputs.symbols))
         self.changes = sorted(self._changes(), key=lambda change: len(change.witness))
 
@@ -108,8 +108,8 @@ class Comparison:
             if table.partition.block[before] == table.partition.block[after]:
                 return None
             ending += table.partition.separator(before, after)
-        if state in self._routes:
-            return self._routes[state] + ending
+        if state in self._route_of:
+            return self._routes[self._route_of[state]] + ending
         # Other changes stand in the way, so no word need lead both machines to the pair.
         for side in (table.partner[state], state):
             word = table.access(side) + ending
@@ -118,8 +118,8 @@ class Comparison:
                 return word[: ends[-1]]
         return None
 
-    def _routes_in_step(self) -> dict[int, Letters]:
-        """For each old state, a shortest word that leads there and to its partner through pairs."""
+    def _routes_in_step(self) -> tuple[AccessWords, dict[int, int]]:
+        """Shortest words that lead through pairs to a pair, and which is each old state's."""
         next, partner = self.alignment.next, self.alignment.partner
 
         def in_step(state: int) -> list[int]:
@@ -128,7 +128,7 @@ class Comparison:
 
         walk = list(explore([0], in_step))
         words = AccessWords(row for _, row in walk)
-        return {state: words[number] for number, (state, _) in enumerate(walk)}
+        return words, {state: number for number, (state, _) in enumerate(walk)}
 
     def _unpaired_regions(self) -> dict[int, list[int]]:
         """For each state without a partner, all such states that transitions link it with."""

@@ -146,7 +146,8 @@ class _Examination:
             culprit = error.traces[0].inputs if error.traces else None
             verdict = replace(so_far, status=Status.FLAKY, error=error, culprit=culprit)
         except BrokenSystemError as error:
-            latest = self.oracle.latest if self.oracle.spent else None
+            # No test is to blame for a system that would not start.
+            latest = self.oracle.latest if self.oracle.spent or self.budget.steps else None
             culprit = None if latest is None else self.model.inputs.decode(latest)
             verdict = replace(so_far, status=Status.BROKEN, error=error, culprit=culprit)
         notes = (*self.tester.notes, *self.notes)

@@ -133,9 +133,10 @@ class _Overlay:
         # Each change has one place drawn before any has all of them.
         firsts = [place for change in changes for place in change.places[:1]]
         for state, letter in firsts + [place for change in changes for place in change.places[1:]]:
-            yield from self._way_to(state)
             yield from self._arrow(state, letter)
             yield from self._arrow(self.table.partner[state], letter)
+            # A way that is too long for the picture loses its start.
+            yield from reversed(list(self._way_to(state)))
         for state in (state for change in changes for state in change.added + change.removed):
             yield from self._way_to(state)
             for letter in self.letters:

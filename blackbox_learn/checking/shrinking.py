@@ -40,11 +40,11 @@ def _candidates(model: Model, word: Letters) -> Iterator[Letters]:
         states = [0]
         for letter in word:
             states.append(model.move(states[-1], letter)[0])
+        if word and word[:-1] == model.access[states[-2]]:
+            return  # No shorter word takes this transition.
         for cut, state in reversed(list(enumerate(states))):
             if state != MISSING and len(model.access[state]) < cut:
                 yield model.access[state] + word[cut:]
-        if word and word[:-1] == model.access[states[-2]]:
-            return  # No shorter word takes this transition.
     halves = (len(word) >> shift for shift in range(1, len(word).bit_length()))
     for size in sorted({*halves, *range(1, _LONGEST_SHORT_CUT + 1)}, reverse=True):
         for start in range(0, len(word) - size + 1, size if size > _LONGEST_SHORT_CUT else 1):
