@@ -88,7 +88,7 @@ def test_the_characterising_set_separates_states_that_need_five_inputs(whole_wor
     edges = [(q, "a", q == 5, (q + 1) % 6) for q in range(6)] + [(q, "b", 0, 0) for q in range(6)]
     model = bl.Mealy.from_transitions(edges, 0)
     assert max(len(model.partition.separator(*p)) for p in combinations(range(6), 2)) == 5
-    suffixes = round_for(model, whole_words).characterising_set
+    suffixes = round_for(model, whole_words).characterising_set.words
     rows = {
         tuple(
             tuple(model.predict(access + s)[-1 if whole_words else -len(s) :])

@@ -9,6 +9,8 @@ from typing import Any, Final, NamedTuple, TypeVar
 from blackbox_learn.errors import LimitError, UsageError
 from blackbox_learn.models import DFA, MISSING, NFA, Machine, Model
 from blackbox_learn.models.base import alphabet_of
+from blackbox_learn.models.graph import MAX_STATES
+from blackbox_learn.models.machines import tables
 from blackbox_learn.traces import Codebook, Symbol, Word, symbol_key
 
 MAX_CELLS: Final = 20_000_000
@@ -47,6 +49,8 @@ def assemble(
     if kind.state_outputs and len(numbers) > len(labels):
         lacking = "is not listed among the states" if kind.acceptor else "has no output"
         raise UsageError(f"State {list(numbers)[len(labels)]!r} {lacking}. Add it.")
+    if len(numbers) > MAX_STATES:
+        raise LimitError(f"The model has more than the limit of {MAX_STATES:,} states.")
     if len(numbers) * len(alphabet) > MAX_CELLS:
         raise LimitError(f"States times inputs come to more than the limit of {MAX_CELLS:,}.")
     starts = [numbers[state] for state in initial]
@@ -62,19 +66,13 @@ def assemble(
     if len(starts) != 1:
         raise UsageError(f"There are {len(starts)} initial states. Keep one.")
     book = Codebook()
-    of_states = book.codes(list(labels.values())) if kind.state_outputs else []
-    of_keys = {key: book.code(meaning[-1]) for key, meaning in meanings.items()}
-    next, output = ([[MISSING] * len(alphabet) for _ in numbers] for _ in range(2))
-    for source, key, target in edges:
-        state, letter, to = numbers[source], letters[key], numbers[target]
-        code = of_states[to] if of_states else of_keys[key]
-        row = next[state]
-        if row[letter] != MISSING and (row[letter], output[state][letter]) != (to, code):
-            raise UsageError(
-                f"State {source!r} has two transitions for the input {alphabet[letter]!r}, so "
-                f"this is no {kind.kind} model. Remove one."
-            )
-        row[letter], output[state][letter] = to, code
+    if kind.state_outputs:
+        codes = dict(zip(labels, book.codes(list(labels.values())), strict=True))
+        coded = ((numbers[s], letters[key], codes[t], numbers[t]) for s, key, t in edges)
+    else:
+        codes = {key: book.code(meaning[-1]) for key, meaning in meanings.items()}
+        coded = ((numbers[s], letters[key], codes[key], numbers[t]) for s, key, t in edges)
+    next, output = tables(coded, list(numbers), alphabet)
     greeting = labels[initial[0]] if kind.state_outputs else greeting
     return kind.from_tables(
         alphabet, book.symbols, next, output, greeting=greeting, initial=starts[0]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from math import inf
-from typing import Final, TypeVar
+from typing import Any, Final, TypeVar
 
 from blackbox_learn.errors import LimitError
 from blackbox_learn.traces import Letters
@@ -38,7 +38,7 @@ def explore(
         yield state, tuple(row)
 
 
-class AccessWords:
+class AccessWords(Sequence[Letters]):
     """The first shortest word to each state of a table whose states are numbered breadth-first."""
 
     def __init__(self, rows: Iterable[Sequence[int]] = ()) -> None:
@@ -53,7 +53,13 @@ class AccessWords:
                 self.entries.append((self._rows, letter))
         self._rows += 1
 
-    def __getitem__(self, state: int) -> Letters:
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def __getitem__(self, state: Any) -> Any:
+        if isinstance(state, slice):
+            return [self[each] for each in range(len(self))[state]]
+        state = range(len(self))[state]
         letters = []
         while state:
             state, letter = self.entries[state]

@@ -12,9 +12,28 @@ from typing import ClassVar, Self
 
 from blackbox_learn.errors import UsageError
 from blackbox_learn.models.base import Model, Transition, alphabet_of
-from blackbox_learn.models.graph import MISSING, AccessWords, explore
+from blackbox_learn.models.graph import MAX_STATES, MISSING, AccessWords, explore
 from blackbox_learn.models.partition import Partition, Table
 from blackbox_learn.traces import UNKNOWN, Alphabet, Codebook, Letters, Symbol
+
+# The access words of a chain grow with the square of its length, so past this they are not kept.
+_MOST_LETTERS_HELD = 20_000_000
+
+
+def tables(
+    edges: Iterable[tuple[int, int, int, int]], names: Sequence[Hashable], inputs: Alphabet
+) -> tuple[Table, Table]:
+    """`next` and `output`, from (state, letter, code, target). `names` are the states'."""
+    next, output = ([[MISSING] * len(inputs) for _ in names] for _ in range(2))
+    for state, letter, code, target in edges:
+        row = next[state]
+        if row[letter] != MISSING and (row[letter], output[state][letter]) != (target, code):
+            raise UsageError(
+                f"State {names[state]!r} has two transitions for the input {inputs[letter]!r}, "
+                "so this is no deterministic machine. Remove one."
+            )
+        row[letter], output[state][letter] = target, code
+    return next, output
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,7 +64,8 @@ class Machine(Model):
     ) -> Self:
         """The reachable part of the tables, with its states and outputs numbered canonically."""
         # MISSING is explored too, as a start state of its own, and so takes no real number.
-        walk = explore([MISSING, initial], lambda state: () if state == MISSING else next[state])
+        starts, most = [MISSING, initial], MAX_STATES + 1
+        walk = explore(starts, lambda state: () if state == MISSING else next[state], most)
         _, *reached = walk
         rows = tuple(tuple([number - 1 for number in row]) for _, row in reached)
         old_rows = [
@@ -80,16 +100,7 @@ class Machine(Model):
             (names.code(source), alphabet.position(symbol), outputs.code(reply), names.code(target))
             for source, symbol, reply, target in edges
         ]
-        next = [[MISSING] * len(alphabet) for _ in names.symbols]
-        output = [[MISSING] * len(alphabet) for _ in names.symbols]
-        for state, letter, code, target in coded:
-            held = next[state][letter], output[state][letter]
-            if held not in ((MISSING, MISSING), (target, code)):
-                raise UsageError(
-                    f"State {names.symbols[state]!r} has two transitions for the input "
-                    f"{alphabet[letter]!r}, so this is no deterministic machine. Remove one."
-                )
-            next[state][letter], output[state][letter] = target, code
+        next, output = tables(coded, names.symbols, alphabet)
         return cls.from_tables(alphabet, outputs.symbols, next, output, greeting=greeting)
 
     @property
@@ -114,10 +125,13 @@ class Machine(Model):
         return not any(MISSING in row for row in self.next)
 
     @cached_property
-    def access(self) -> tuple[Letters, ...]:
+    def access(self) -> Sequence[Letters]:
         """The first shortest word to each state."""
+        lazy = AccessWords(self.next)
+        if len(lazy) * len(lazy[-1]) > _MOST_LETTERS_HELD:
+            return lazy
         words: list[Letters] = [()]
-        for source, letter in AccessWords(self.next).entries[1:]:
+        for source, letter in lazy.entries[1:]:
             words.append((*words[source], letter))
         return tuple(words)
 
@@ -135,18 +149,30 @@ class Machine(Model):
         return (0, *(self.output[source][letter] for source, letter in entries))
 
     @cached_property
+    def total_tables(self) -> tuple[Table, Table]:
+        """`next` and `output`. A partial machine gets a last row, which MISSING indexes."""
+        if self.complete:
+            return self.next, self.output
+        lacking, nowhere = self.missing_output, (MISSING,) * len(self.inputs)
+        code = self.outputs.position(lacking) if lacking in self.outputs else MISSING
+        output = [[code if c == MISSING else c for c in row] for row in (*self.output, nowhere)]
+        return (*self.next, nowhere), output
+
+    @cached_property
     def partition(self) -> Partition:
         """The equivalent states. A partial machine gets a last state for what it lacks."""
-        if self.complete:
-            return Partition(self.next, self.output, self.label_codes)
-        lacking = self.missing_output
-        code = self.outputs.position(lacking) if lacking in self.outputs else MISSING
-        sink, nowhere = len(self.next), (MISSING,) * len(self.inputs)
-        return Partition(
-            [[sink if t == MISSING else t for t in row] for row in (*self.next, nowhere)],
-            [[code if c == MISSING else c for c in row] for row in (*self.output, nowhere)],
-            (*self.label_codes, code) if self.state_outputs else (),
-        )
+        (next, output), labels = self.total_tables, self.label_codes
+        if labels and not self.complete:
+            labels += (output[MISSING][0],)
+        return Partition(next, output, labels)
+
+    def separator(self, first: int, second: int) -> Letters:
+        """A shortest word that tells apart two inequivalent states, whose labels are the same."""
+        output = self.total_tables[1]
+        for letter, code in enumerate(output[first]):
+            if code != output[second][letter]:
+                return (letter,)
+        return self.partition.separator(first, second)
 
     def move(self, state: int, letter: int) -> tuple[int, Symbol]:
         if state == MISSING or (target := self.next[state][letter]) == MISSING:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from blackbox_learn.errors import UsageError
 from blackbox_learn.events import Listener, ignore
 from blackbox_learn.models import Machine, Model
-from blackbox_learn.suites.identifiers import identifiers
+from blackbox_learn.suites.identifiers import CharacterisingSet, characterising_set, identifiers
 from blackbox_learn.traces import Letters, Symbol, Word
 from blackbox_learn.tree import ObservationTree
 
@@ -50,7 +50,12 @@ class Round:
         return identifiers(self.machine, self.whole_words)
 
     @cached_property
-    def characterising_set(self) -> list[Letters]:
+    def characterising_set(self) -> CharacterisingSet:
+        return characterising_set(self.machine, self.whole_words)
+
+    @cached_property
+    def all_identifiers(self) -> list[Letters]:
+        """A characterising set with many words, for tests that pick one at random."""
         return list(dict.fromkeys(word for words in self.identifiers for word in words))
 
 

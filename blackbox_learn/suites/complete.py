@@ -4,6 +4,7 @@ Each test is an access word, a middle of up to k+1 inputs, and a suffix that ide
 The three differ only in the suffixes. Short middles come first, so counterexamples are short.
 """
 
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import ClassVar, Final
@@ -15,15 +16,13 @@ from blackbox_learn.traces import Letters
 
 MAX_SUITE_SYMBOLS: Final = 10**10
 
+Suffixes = Sequence[Sequence[Letters]]
+
 
 class CompleteSuite(Suite):
     """Give either the `extra_states` to allow for (1 if neither), or a bound of `max_states`."""
 
     name: ClassVar[str]
-    # Whether the longest middles, and the shorter ones, are followed by the whole characterising
-    # set and not just by the identifiers of the state reached.
-    whole_set_last: ClassVar[bool]
-    whole_set_before: ClassVar[bool]
 
     def __init__(self, extra_states: int | None = None, *, max_states: int | None = None) -> None:
         if extra_states is not None and max_states is not None:
@@ -76,10 +75,9 @@ class CompleteSuite(Suite):
             )
         return self.max_states - size
 
-    def _suffixes(self, round: Round, last: bool) -> Sequence[Sequence[Letters]]:
-        if self.whole_set_last if last else self.whole_set_before:
-            return [round.characterising_set] * len(round.machine.states)
-        return round.identifiers
+    @abstractmethod
+    def _suffixes(self, round: Round, last: bool) -> Suffixes:
+        """For each state, what follows a middle that ends there. `last` is for the longest ones."""
 
     def _words(self, round: Round, extra: int) -> Iterator[Letters]:
         machine = round.machine
@@ -97,14 +95,20 @@ class CompleteSuite(Suite):
 
 class WMethod(CompleteSuite):
     name = "W-method"
-    whole_set_last = whole_set_before = True
+
+    def _suffixes(self, round: Round, last: bool) -> Suffixes:
+        return [round.characterising_set.words] * len(round.machine.states)
 
 
-class WpMethod(CompleteSuite):
+class WpMethod(WMethod):
     name = "Wp-method"
-    whole_set_last, whole_set_before = False, True
+
+    def _suffixes(self, round: Round, last: bool) -> Suffixes:
+        return round.characterising_set.needed if last else super()._suffixes(round, last)
 
 
 class HSIMethod(CompleteSuite):
     name = "HSI-method"
-    whole_set_last = whole_set_before = False
+
+    def _suffixes(self, round: Round, last: bool) -> Suffixes:
+        return round.identifiers

@@ -4,10 +4,13 @@ Any two states have identifying words with a common prefix that separates them. 
 as long as it can tell more states apart, since each further word costs a reset in every test.
 Words are chosen greedily, not by Lee and Yannakakis's construction, so a state may get two words
 where one exists.
+
+The W and Wp methods send the same words to every state, so they have a set of their own.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable
+from typing import NamedTuple
 
 from blackbox_learn.models import MISSING, Machine
 from blackbox_learn.traces import Letters
@@ -24,10 +27,7 @@ _MERGE_PENALTY = 4
 def identifiers(machine: Machine, whole_words: bool = False) -> list[list[Letters]]:
     """For each state of a minimal machine, the words that tell it from every other."""
     found: list[list[Letters]] = [[()] if whole_words else [] for _ in machine.states]
-    by_label: dict[int, Group] = defaultdict(list)
-    for state in machine.states:
-        by_label[machine.label_codes[state] if machine.state_outputs else 0].append((state, state))
-    pending: list[tuple[Group, Letters]] = [(group, ()) for group in by_label.values()]
+    pending: list[tuple[Group, Letters]] = [(group, ()) for group in _by_label(machine)]
     while pending:
         group, word = pending.pop()
         if word and (whole_words or len(_places(group)) < 2):
@@ -41,18 +41,66 @@ def identifiers(machine: Machine, whole_words: bool = False) -> list[list[Letter
     return [words or [()] for words in found]
 
 
+class CharacterisingSet(NamedTuple):
+    words: list[Letters]
+    # For each state, as much of those words as tells it from every other.
+    needed: list[list[Letters]]
+
+
+def characterising_set(machine: Machine, whole_words: bool = False) -> CharacterisingSet:
+    """A few long words that together tell all the states of a minimal machine apart."""
+    words: list[Letters] = [()] if whole_words else []
+    needed = [list(words) for _ in machine.states]
+    groups = [group for group in _by_label(machine) if len(group) > 1]
+    while groups:
+        word: Letters = ()
+        useful: dict[int, Letters] = {}
+        while not (word and whole_words) and (more := _separator(machine, groups)):
+            word += more
+            earlier, groups = groups, []
+            for group in earlier:
+                if len(parts := _split(machine, group, more, whole_words)) > 1:
+                    for state, _ in group:
+                        useful[state] = word
+                groups += [part for part in parts if len(part) > 1]
+        words.append(word)
+        for state, prefix in useful.items():
+            needed[state].append(prefix)
+        groups = [[(state, state) for state, _ in group] for group in groups]
+    return CharacterisingSet(words or [()], [prefixes or [()] for prefixes in needed])
+
+
+def _separator(machine: Machine, groups: list[Group]) -> Letters:
+    """A word that splits one of the groups, or the empty one if each is down to one place."""
+    for group in groups:
+        if len(places := _places(group)) > 1:
+            return machine.separator(places[0], places[-1])
+    return ()
+
+
+def _by_label(machine: Machine) -> list[Group]:
+    groups: dict[int, Group] = defaultdict(list)
+    for state, code in enumerate(machine.label_codes or [0] * len(machine.next)):
+        groups[code].append((state, state))
+    return list(groups.values())
+
+
 def _places(group: Group) -> list[int]:
     return list(dict.fromkeys(place for _, place in group if place != MISSING))
 
 
 def _split(machine: Machine, group: Group, word: Letters, whole_words: bool) -> list[Group]:
     parts: dict[Hashable, Group] = defaultdict(list)
+    next, output = machine.total_tables
+    if len(word) == 1:
+        for state, place in group:
+            parts[output[place][word[0]]].append((state, next[place][word[0]]))
+        return list(parts.values())
     for state, place in group:
         codes = []
         for letter in word:
-            if place != MISSING:
-                code, place = machine.output[place][letter], machine.next[place][letter]
-            codes.append(MISSING if place == MISSING else code)
+            codes.append(output[place][letter])
+            place = next[place][letter]
         parts[codes[-1] if whole_words else tuple(codes)].append((state, place))
     return list(parts.values())
 

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from itertools import count, takewhile
-from math import log
+from math import floor, log
 from random import Random
 from typing import ClassVar
 
@@ -19,7 +19,8 @@ def geometric(random: Random, mean: float) -> int:
 
 
 def random_letters(round: Round, length: int) -> Letters:
-    return tuple(round.random.choices(range(len(round.hypothesis.inputs)), k=length))
+    draw, letters = round.random.random, len(round.hypothesis.inputs.symbols)
+    return tuple([floor(draw() * letters) for _ in range(length)])
 
 
 def _times(tests: float) -> Iterator[int]:
@@ -84,14 +85,15 @@ class _RandomMiddles(Suite):
     def stages(self, round: Round) -> Iterator[Stage]:
         tests = self.tests * round.effort
         words = (self._word(round) for _ in _times(tests))
-        parts = round.machine.access, round.characterising_set
+        parts = round.machine.access, round.all_identifiers
         mean = 1 + self.mean_length + sum(sum(map(len, part)) / len(part) for part in parts)
         yield Stage(self.name, words, tests * mean)
 
     def _word(self, round: Round) -> Letters:
         length = self.min_length + geometric(round.random, self.mean_length - self.min_length)
-        word = round.random.choice(round.machine.access) + random_letters(round, length)
-        state = round.machine.reach(word)
+        source = round.random.randrange(len(round.machine.next))
+        middle = random_letters(round, length)
+        word, state = round.machine.access[source] + middle, round.machine.reach(middle, source)
         return (
             word if state == MISSING else word + round.random.choice(self._suffixes(round, state))
         )
@@ -101,14 +103,14 @@ class RandomW(_RandomMiddles):
     name = "random W tests"
 
     def _suffixes(self, round: Round, state: int) -> Sequence[Letters]:
-        return round.characterising_set
+        return round.all_identifiers
 
 
 class RandomWp(_RandomMiddles):
     name = "random Wp tests"
 
     def _suffixes(self, round: Round, state: int) -> Sequence[Letters]:
-        return round.random.choice((round.characterising_set, round.identifiers[state]))
+        return round.random.choice((round.all_identifiers, round.identifiers[state]))
 
 
 class RandomHSI(_RandomMiddles):
