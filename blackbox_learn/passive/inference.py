@@ -52,8 +52,8 @@ def infer(
     except Clash as clash:
         raise examples.conflict(alphabet.decode(clash.word)) from None
     _require_contrast(examples, model_kind, tree.outputs.symbols)
-    if len(tree.outputs.symbols) > max(max_states, MAX_STATES):
-        raise _too_many("distinct outputs", max(max_states, MAX_STATES))
+    if len(tree.outputs.symbols) > (most := max(max_states, MAX_STATES)):
+        raise _too_many("distinct outputs", most)
     for symbols in (alphabet.symbols, tree.outputs.symbols):
         _warn_of_lookalikes(symbols, on_event)
     next_report = 0.0
@@ -69,7 +69,18 @@ def infer(
     if issubclass(model_kind, Machine):
         window = _WINDOW_FOR_TRACES if examples.has_traces() else _WINDOW_FOR_WORDS
         loop = RPNI(tree.nodes) if algorithm == "rpni" else EDSM(tree.nodes, window)
-        return tree.machine(model_kind, loop.run(report))
+
+        def report_or_give_up(states: int, done: float) -> None:
+            # Time grows with the square of the states, so reaching the limit would take minutes.
+            if states > most / 5 and states > 2 * most * done and loop.guessing:
+                raise LimitError(
+                    f"The model is heading for {states / done:,.0f} states, past the limit of "
+                    f"{most:,}, because the samples overlap too little. Record many short runs "
+                    "from the start, not a few long ones, or raise max_states (--max-states)."
+                )
+            report(states, done)
+
+        return tree.machine(model_kind, loop.run(report_or_give_up))
     labels = {
         word[:length]: label
         for word, outputs in encoded

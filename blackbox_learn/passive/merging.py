@@ -29,6 +29,8 @@ Additions = list[tuple[int, int]]
 Rank = tuple[int, int, Letters]
 
 _RANK = attrgetter("rank")
+# A merge that folds fewer nodes than this would have gone through for many a wrong state too.
+_THIN_MERGE = 4
 
 
 @dataclass(slots=True, eq=False)
@@ -52,7 +54,12 @@ class MergeLoop(ABC):
         self.weights = [0] * len(nodes)
         self._blues: dict[int, Blue] = {}
         self._access: dict[int, Letters] = {}
-        self._merges = 0
+        self._merges = self._folded = 0
+
+    @property
+    def guessing(self) -> bool:
+        """There have been many merges, and next to nothing in the examples spoke for them."""
+        return 2 * self._merges > len(self.reds) and self._folded < _THIN_MERGE * self._merges
 
     @abstractmethod
     def rank(self, weight: int, word: Letters) -> Rank: ...
@@ -65,7 +72,6 @@ class MergeLoop(ABC):
         """Merge the prefix tree in place, and return the nodes that are left as states."""
         self._weigh(reversed(range(len(self.nodes))))
         self._make_red(0, ())
-        folded = 0
         while self.queue:
             blue, reds = self.choose()
             self._dequeue(self._blues.pop(blue.node))
@@ -73,12 +79,11 @@ class MergeLoop(ABC):
                 pairs, added, matched = self._fold(red, blue)
                 if matched is not None:
                     self._keep(pairs, added)
-                    folded += len(pairs)
                     break
                 self._undo(blue, added)
             else:
                 self._make_red(blue.node, blue.word)
-            report(len(self.reds), (folded + len(self.reds)) / len(self.nodes))
+            report(len(self.reds), (self._folded + len(self.reds)) / len(self.nodes))
         return self.reds
 
     def options(self, blue: Blue) -> dict[int, int]:
@@ -133,6 +138,7 @@ class MergeLoop(ABC):
             if key >= 0 and node in self._access:
                 self._make_blue(node, key)
         self._merges += 1
+        self._folded += len(pairs)
 
     def _weigh(self, children_first: Iterable[int]) -> None:
         nodes, weights = self.nodes, self.weights

@@ -6,7 +6,9 @@ letter `a`. So merging treats every kind of machine alike, and visits one dictio
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import pairwise, takewhile
+from operator import eq
 from typing import Final
 
 from blackbox_learn.errors import LimitError
@@ -31,17 +33,25 @@ class Clash(Exception):
         self.word = word
 
 
+def _require_room(words: list[Letters]) -> None:
+    """Counts the prefixes first, because a tree of that many takes over a gigabyte."""
+    if (prefixes := sum(map(len, words))) > MAX_PREFIXES:
+        for earlier, later in pairwise(sorted(words)):
+            prefixes -= sum(takewhile(bool, map(eq, earlier, later)))
+    if prefixes > MAX_PREFIXES:
+        raise LimitError(
+            f"The samples have more than the limit of {MAX_PREFIXES:,} distinct prefixes. "
+            "Use fewer or shorter ones."
+        )
+
+
 class PrefixTree:
-    def __init__(self, examples: Iterable[Example], inputs: Alphabet, state_outputs: bool) -> None:
+    def __init__(self, examples: Sequence[Example], inputs: Alphabet, state_outputs: bool) -> None:
         self.inputs = inputs
         self.outputs = Codebook()
         self.nodes: list[Node] = [{}]
+        _require_room([word for word, _ in examples])
         for word, outputs in examples:
-            if len(self.nodes) + len(word) > MAX_PREFIXES:
-                raise LimitError(
-                    f"The samples have more than the limit of {MAX_PREFIXES:,} distinct prefixes. "
-                    "Use fewer or shorter ones."
-                )
             path = self._grow(word)
             for length, output in enumerate(outputs, len(path) - len(outputs)):
                 if output is not UNKNOWN:

@@ -1,18 +1,16 @@
 """Rules as `[[rules]]` tables of TOML, in a file of their own or in an adapter file."""
 
-import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, Final
 
 from blackbox_learn.adapters.base import Adapter
-from blackbox_learn.errors import FileError, LimitError, UsageError, suggest
-from blackbox_learn.files import PathLike, read_text
+from blackbox_learn.errors import FileError, UsageError, suggest
+from blackbox_learn.files import PathLike
+from blackbox_learn.toml_files import read_toml
 from blackbox_learn.traces import Symbol
 from blackbox_learn.verifying.rules import Never, Only, Reachable, Replies, Rule
 from blackbox_learn.verifying.steps import STEP_KEYS, Event, Step
-
-MAX_CHARACTERS: Final = 4 * 2**20
 
 # Each kind of rule, the keys that it needs, and those that it may have, in the class's order.
 _KINDS: Final[list[tuple[type[Rule], tuple[str, ...], tuple[str, ...]]]] = [
@@ -26,15 +24,7 @@ _KEYS: Final = ["name", *(key for _, needed, optional in _KINDS for key in (*nee
 
 def load_rules(path: PathLike) -> list[Rule]:
     """The rules in a rules file or an adapter file."""
-    text = read_text(path)
-    if len(text) > MAX_CHARACTERS:
-        raise LimitError(f"{path} is larger than the limit of 4 MiB for a rules file.")
-    try:
-        document = tomllib.loads(text)
-    except ValueError as error:
-        raise FileError(f"{path} is not valid TOML: {error}. Mend that place.") from None
-    except RecursionError:
-        raise LimitError(f"{path} is nested too deeply. Rules need only flat lists.") from None
+    document = read_toml(path)
     for key in document:
         # A rule that is passed over would seem to hold.
         if key != "rules" and (

@@ -4,8 +4,7 @@ Spin says whether some run breaks it. Its depth-first trails can be thousands of
 run that is shown comes from a breadth-first search of the same product. The two must agree.
 """
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
 from typing import Final
 
 from blackbox_learn.errors import BlackboxError, LimitError, UsageError
@@ -41,43 +40,41 @@ class Product:
             for row in watcher.graph()
         ]
         self.claim = Buchi(self.tableau, root ^ 1, list(kinds))
-        self.moves = cache(self._moves)
         self.size = 0
 
-    def _moves(self, pair: Pair) -> list[tuple[int, Pair]]:
+    def moves(self, pair: Pair) -> list[tuple[int, Pair]]:
         state, claim = pair[0], self.claim.next[pair[1]]
         row = [(_BEFORE, 0, 0)] if state == _BEFORE else self.rows[state]
-        moves = [(letter, (target, q)) for letter, kind, target in row for q in claim[kind]]
-        self.size += max(len(row), len(moves)) + 1
+        return [(letter, (target, q)) for letter, kind, target in row for q in claim[kind]]
+
+    def _counted_targets(self, pair: Pair) -> list[Pair]:
+        targets = [target for _, target in self.moves(pair)]
+        self.size += max(len(self.rows[pair[0]]), len(targets)) + 1
         if self.size > MAX_PRODUCT_STEPS:
             raise LimitError(
                 f"The model and the formula together are past the limit of {MAX_PRODUCT_STEPS:,} "
                 "steps. Check the parts of the formula one by one, or export the model."
             )
-        return moves
+        return targets
 
     def violation(self) -> Violation | None:
         """A shortest finite run that breaks the formula, or else a short loop that does."""
-        start = _BEFORE, 0
-        pairs = [pair for pair, _ in explore([start], lambda p: [t for _, t in self.moves(p)])]
-        if path := shortest_path(start, self.moves, lambda pair: pair[1] == self.claim.done):
+        start, claim = (_BEFORE, 0), self.claim
+        pairs, next = zip(*explore([start], self._counted_targets), strict=True)
+        claims = {q for _, q in pairs[1:]}
+        if claim.done in claims:
+            path = shortest_path(start, self.moves, lambda pair: pair[1] == claim.done)
+            assert path
             return Violation(path[0][1:])
-        if not any(pair[1] in self.claim.accepting for pair in pairs[1:]):
+        if claims.isdisjoint(claim.accepting):
             return None
-        looping = {pair for pair in self._on_cycles(pairs) if pair[1] in self.claim.accepting}
-        if not (path := shortest_path(start, self.moves, looping.__contains__)):
+        looping = {pairs[n] for n in _on_cycles(next) if pairs[n][1] in claim.accepting}
+        if not looping or not (path := shortest_path(start, self.moves, looping.__contains__)):
             return None
         knot = path[1][-1]
         cycle = shortest_path(start, lambda p: self.moves(knot if p == start else p), knot.__eq__)
         assert cycle
         return self._tightened(Violation(path[0][1:], cycle[0]))
-
-    def _on_cycles(self, pairs: list[Pair]) -> Iterator[Pair]:
-        import networkx
-
-        graph = networkx.DiGraph((p, target) for p in pairs for _, target in self.moves(p))
-        for component in networkx.strongly_connected_components(graph):
-            yield from (p for p in component if len(component) > 1 or graph.has_edge(p, p))
 
     def _tightened(self, violation: Violation) -> Violation:
         """The same endless run, without the turns of the loop that only the claim needed."""
@@ -117,6 +114,18 @@ class Product:
                     "The formula begins at the start, which has an output but no input, and that "
                     "alone settles a part of it. Put X before the part that speaks of inputs."
                 )
+
+
+def _on_cycles(next: Sequence[Sequence[int]]) -> Iterator[int]:
+    import networkx
+
+    graph: networkx.DiGraph[int] = networkx.DiGraph()
+    # A dictionary of attributes for each edge would be most of the memory.
+    shared: dict[str, object] = {}
+    graph.edge_attr_dict_factory = lambda: shared  # type: ignore[misc, method-assign]
+    graph.add_edges_from((node, target) for node, row in enumerate(next) for target in row)
+    for component in networkx.strongly_connected_components(graph):
+        yield from (node for node in component if len(component) > 1 or node in next[node])
 
 
 def check_formula(product: Product, spin: Spin) -> Violation | None:

@@ -13,7 +13,7 @@ from blackbox_learn.formats.legend import as_machine
 from blackbox_learn.learning import alphabet_for
 from blackbox_learn.models import MISSING, Machine, Model
 from blackbox_learn.oracles.membership import MembershipOracle
-from blackbox_learn.traces import UNKNOWN, Alphabet, Trace, Word, show, show_word
+from blackbox_learn.traces import UNKNOWN, Alphabet, Word, show, show_word
 from blackbox_learn.verifying.outcome import Outcome, Replay, Status, Verification
 from blackbox_learn.verifying.rule_files import load_rules
 from blackbox_learn.verifying.rules import Rule
@@ -137,7 +137,10 @@ def _replayed(outcomes: list[Outcome], machine: Machine, system: Any) -> Iterato
                 continue
             word = outcome.witness + outcome.loop * TURNS_OF_A_LOOP
             letters = inputs.encode(word)
-            # Longest first: one run then answers them all, unless the system labels whole words.
-            codes = [oracle.output(letters[:length]) for length in range(len(word), -1, -1)]
-            observed = Trace(word, tuple(oracle.tree.outputs.symbols[c] for c in reversed(codes)))
+            # One run answers for every prefix, unless the system labels whole words.
+            node = oracle.ask(letters)
+            for length, step in enumerate(oracle.tree.path(letters)):
+                if not oracle.tree.output[step]:
+                    oracle.ask(letters[:length])
+            observed = oracle.tree.trace(node)
             yield replace(outcome, replay=Replay(observed, machine.trace(word)))
