@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from blackbox_learn import formats
-from blackbox_learn.cli import inert
+from blackbox_learn.cli import inert, options
 from blackbox_learn.cli.reading import reading_options
 from blackbox_learn.errors import UsageError
 from blackbox_learn.journal import beside
@@ -16,15 +16,7 @@ from blackbox_learn.models import Model
 
 @click.command()
 @click.argument("source", metavar="MODEL", type=Path)
-@click.option(
-    "-o",
-    "--output",
-    "outputs",
-    multiple=True,
-    required=True,
-    type=Path,
-    help=f"The file to write: {' '.join(formats.FORMATS)}. May be repeated.",
-)
+@options.outputs(f"The file to write: {' '.join(formats.FORMATS)}.", required=True)
 @click.option("--no-fold", is_flag=True, help="Draw every transition as an arrow.")
 @click.option("--hide-sinks", is_flag=True, help="Leave out the states that nothing leads out of.")
 @click.option("--overview", is_flag=True, help="Draw only the shortest way to each state.")
@@ -46,26 +38,26 @@ def command(
 ) -> None:
     """Write MODEL (.json, .dot or .aut) as a picture, a page or another tool's input."""
     model = load(source)
-    options: dict[str, Any] = {name: True for name, given in flags.items() if given}
-    options |= {"fold": False} if no_fold else {}
-    options |= {"journal": journal} if journal else {}
+    chosen: dict[str, Any] = {name: True for name, given in flags.items() if given}
+    chosen |= {"fold": False} if no_fold else {}
+    chosen |= {"journal": journal} if journal else {}
     taken = {}
     for output in outputs:
         formats.check_target(output, type(model))
         if output.exists() and output.samefile(source):
             raise UsageError(f"{output} is the model that is being read. Name another file.")
         taken[output] = formats.options_of(output, type(model))
-    for name in options:
+    for name in chosen:
         if not any(name in names for names in taken.values()):
             flag = "no-fold" if name == "fold" else name.replace("_", "-")
             raise UsageError(f"--{flag} applies to none of these formats. Leave it out.")
-    options["title"] = source.stem
+    chosen["title"] = source.stem
     if no_journal:
-        options["journal"] = None
+        chosen["journal"] = None
     elif beside(source).is_file():
-        options.setdefault("journal", beside(source))
+        chosen.setdefault("journal", beside(source))
     for output, names in taken.items():
-        given = {name: value for name, value in options.items() if name in names}
+        given = {name: value for name, value in chosen.items() if name in names}
         model.save(output, **given)
         raw = f", with raw replies from {given['journal']}" if given.get("journal") else ""
         click.echo(inert(f"Saved {output}{raw}."))

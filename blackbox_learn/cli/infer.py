@@ -20,16 +20,7 @@ from blackbox_learn.traces import show_word
 
 @click.command()
 @click.argument("path", metavar="SAMPLES", type=Path)
-@click.option(
-    "-o",
-    "--output",
-    "outputs",
-    multiple=True,
-    type=Path,
-    default=["model.json"],
-    help="Where to save the model; the extension names the format. May be repeated. "
-    "[default: model.json]",
-)
+@options.outputs("Where to save the model.", default=["model.json"], show_default=True)
 @click.option(
     "--algorithm",
     type=click.Choice(ALGORITHMS, False),

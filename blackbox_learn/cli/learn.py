@@ -23,15 +23,7 @@ PARTIAL = 4
 
 @click.command()
 @click.argument("adapter")
-@click.option(
-    "-o",
-    "--output",
-    "outputs",
-    multiple=True,
-    type=Path,
-    help="Where to save the model; the extension names the format. May be repeated. "
-    "[default: model.json and model.svg]",
-)
+@options.outputs("Where to save the model.", default=["model.json", "model.svg"], show_default=True)
 @click.option("--kind", type=click.Choice(list(KINDS), False), help="The kind of model.")
 @click.option("--algorithm", type=click.Choice(["auto", *ALGORITHMS], False), default="auto")
 @options.seed
@@ -67,7 +59,7 @@ def command(
     """
     if fresh and settings["resume"]:
         raise UsageError("--resume continues a journal and --fresh discards it. Give only one.")
-    paths = _with_a_readable_one(outputs or (Path("model.json"), Path("model.svg")))
+    paths = _with_a_readable_one(outputs)
     system = load_adapter(adapter, address=address)
     earlier = formats.load(baseline) if baseline else None
     kind = kind_named(settings["kind"] or (earlier.kind if earlier else system.default_kind))

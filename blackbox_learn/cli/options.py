@@ -1,6 +1,18 @@
-"""The options of every command that drives a system. Each is named as the library's argument."""
+"""The options that several commands share. Each is named as the library's argument."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 import click
+
+
+def outputs(purpose: str, **settings: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    advice = f"{purpose} The extension names the format. May be repeated."
+    return click.option(
+        "-o", "--output", "outputs", multiple=True, type=Path, help=advice, **settings
+    )
+
 
 seed = click.option("--seed", default=0, help="The same seed gives the same queries and result.")
 effort = click.option(
