@@ -5,12 +5,23 @@ Formulas here are over the legend's identifiers, in Spot's spelling and fully br
 
 import re
 import subprocess
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
 from blackbox_learn.formats.legend import Runs
 from blackbox_learn.models import Machine, Model
 from blackbox_learn.traces import Letters
+
+# In a process of its own, because Storm cannot be interrupted.
+_STORM = """
+import sys, stormpy
+program = stormpy.parse_prism_program("model.prism")
+process = stormpy.build_model(program)
+for formula in sys.argv[1:]:
+    query = stormpy.parse_property(f"Pmin=? [ {formula} ]", program)
+    print("least", stormpy.model_checking(process, query).get_value(process.initial_states[0]))
+"""
 
 
 class Run(NamedTuple):
@@ -88,17 +99,10 @@ class Checkers:
         ]
 
     def storm(self, formulas: list[str]) -> list[bool]:
-        import stormpy
-
-        program = stormpy.parse_prism_program(str(self.folder / "model.prism"))
-        process = stormpy.build_model(program)
-        verdicts = []
-        for formula in formulas:
-            quoted = re.sub(r"\b(?:(?:in|out)_\w+|start|unknown)\b", r'"\g<0>"', formula)
-            query = stormpy.parse_property(f"Pmin=? [ {quoted} ]", program)
-            least = stormpy.model_checking(process, query).get_value(process.initial_states[0])
-            verdicts.append(least > 0.5)
-        return verdicts
+        names = r"\b(?:(?:in|out)_\w+|start|unknown)\b"
+        quoted = [re.sub(names, r'"\g<0>"', formula) for formula in formulas]
+        report = _call(self.folder, sys.executable, "-c", _STORM, *quoted)
+        return [float(least) > 0.5 for least in re.findall(r"^least (.*)", report, re.MULTILINE)]
 
     def breaks(self, run: Run, formula: str) -> bool:
         """Whether the run is the model's and, by Spot's judgement, breaks the formula.
