@@ -74,10 +74,6 @@ class Loop:
 
     def _start_again(self, wrong: Letters) -> None:
         """A learner may have built on the wrong answer. A new one finds the rest in the tree."""
-        referee = self.oracle.referee
-        if self.oracle.whole_words and len(referee.withdrawals) == 1:
-            # Such a system's runs never overlap, so no other answer so far has had a second look.
-            self.oracle.tree.forget_below(ROOT)
         self.tester.passed.clear()
         self.tester.found.pop(wrong, None)
         self.learner = self.make_learner()
@@ -146,7 +142,9 @@ class Loop:
         ):
             self.oracle.confirm(self._unconfirmed.pop())
         if self.growth and len(access) >= self.growth.next_look:
+            activity, self.budget.activity = self.budget.activity, "looking for endless growth"
             self.growth.look(access)
+            self.budget.activity = activity
 
     def _best_so_far(self) -> Model:
         draft = self.learner.draft(self.max_states)

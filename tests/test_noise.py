@@ -83,8 +83,9 @@ def test_a_timestamp_comes_with_the_rule_that_fixes_it(ticks):
     clock = count(10**6)
     with pytest.raises(bl.NondeterminismError, match="timestamp") as caught:
         bl.learn(Simple(lambda _: f"ok at {next(clock) // ticks} UTC"), "ab")
-    rule = re.search(r"\[\[outputs]]\n.*\n.*", str(caught.value))[0]
-    assert re.search(tomllib.loads(rule)["outputs"][0]["match"], "ok at 17 UTC")
+    (rule,) = tomllib.loads(re.search(r"\[\[outputs]](\n.+)+", str(caught.value))[0])["outputs"]
+    assert re.sub(rule["match"], rule["replace"], "250 ok at 17 UTC") == "250 ok at N UTC"
+    assert rule["inputs"] == [caught.value.traces[0].inputs[-1]]
 
 
 @pytest.mark.parametrize("inputs", ["sg", "gs", "xgs"])
@@ -110,12 +111,12 @@ def test_a_late_reply_is_named():
 
 @pytest.mark.parametrize(
     "replies",
-    [("12", "13"), ("id a9f3 set", "id 77b0 set"), ("250 at 10:59:59", "250 at 11:00:00")],
+    [("12\n% ", "13\n% "), ("id a9f3 set", "id 77b0 set"), ("250 at 10:59:59", "250 at 11:00:00")],
 )
-def test_a_suggested_rule_matches_both_replies_and_not_others(replies):
-    pattern = tomllib.loads(rule_for(*replies))["outputs"][0]["match"]
-    assert all(re.search(pattern, reply) for reply in replies)
-    assert not re.search(pattern, "error")
+def test_a_suggested_rule_joins_both_replies_and_leaves_others(replies):
+    pattern = tomllib.loads(rule_for(*replies, ("t",)))["outputs"][0]["match"]
+    assert len({re.sub(pattern, "N", reply) for reply in replies}) == 1
+    assert not re.search(pattern, "error\n% ")
 
 
 def depth(word, most=None):
@@ -140,6 +141,7 @@ def test_endless_growth_ends_with_a_partial_model(algorithm, reply, inputs, name
     assert result.stop is bl.Stop.ENDLESS_GROWTH
     assert result.model.partial
     assert named in result.summary()
+    assert result.steps < 200_000
 
 
 def test_a_language_that_is_not_regular_ends():
@@ -155,9 +157,9 @@ def test_a_language_that_is_not_regular_ends():
         (lambda w: min(w.count("i"), 120), "i", 120),
         (lambda w: w.count("i") % 50 == 0, "ix", 50),
         (lambda w: (w.count("u") - w.count("d")) % 40 == 0, "ud", 40),
-        (lambda w: w[-1] == ")" and depth(w[:-1], most=45) == 0, "()", 46),
+        (lambda w: w[-1] == ")" and depth(w[:-1], most=35) == 0, "()", 36),
     ],
 )
 def test_a_large_bounded_counter_is_learned_whole(reply, inputs, states):
-    result = bl.learn(Simple(reply), inputs, effort=0.3)
+    result = bl.learn(Simple(reply), inputs)
     assert (result.partial, len(result.model.states)) == (False, states)

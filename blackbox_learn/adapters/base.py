@@ -57,6 +57,10 @@ class Adapter(ABC):
         """Names the system and how it is driven, so that a journal of another one is refused."""
         return type(self).__qualname__
 
+    def advice(self) -> str:
+        """What the user should change in the set-up, as far as the runs so far show."""
+        return ""
+
     def finished(self) -> None:  # noqa: B027
         """Hear that the work ran to its end, so that nothing is left to resume."""
 

@@ -11,6 +11,7 @@ block whose temporary suffix is replaced is sifted again from the answers in the
 where the paper carves up the old subtree.
 """
 
+from collections import deque
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
@@ -23,6 +24,8 @@ from blackbox_learn.traces import Letters
 Edge = tuple[int, int, int]
 
 _FIRST_SUFFIXES = 6
+# From this many states on, a round of the loop costs more than a query for each input.
+_LARGE = 50
 
 
 @dataclass(eq=False, slots=True)
@@ -64,12 +67,16 @@ class TTT(MachineLearner):
         self._open: list[tuple[Edge, Branch]] = []
         # The topmost branches with a temporary suffix.
         self._blocks: dict[Branch, None] = {}
+        # New states, each with the suffix that brought it to light.
+        self._recent: deque[tuple[int, Letters]] = deque()
 
     def hypothesis(self) -> Machine:
         if not self.nodes:
             node = self.oracle.ask(())
             self._new_state(node, self._sift(node, self.root))
         self._close()
+        while self._recent:
+            self._look_for_twins(*self._recent.popleft())
         return self.machine(self.next)
 
     def refine(self, counterexample: Letters) -> None:
@@ -78,14 +85,29 @@ class TTT(MachineLearner):
             last = self.states_along(counterexample)[-2]
             if self.output[last][counterexample[-1]] == seen:
                 return
-            self._split(*self.wrong_transition(counterexample))
+            known = len(self.nodes)
+            state, letter, suffix = self.wrong_transition(counterexample)
+            self._split(state, letter, suffix)
             self._close()
+            if known >= _LARGE:
+                self._recent += [(state, suffix) for state in range(known, len(self.nodes))]
             while any(map(self._finalise, list(self._blocks))):
                 self._close()
 
     def refine_all(self, counterexamples: Iterator[Letters]) -> None:
         for counterexample in counterexamples:
             self.refine(counterexample)
+
+    def _look_for_twins(self, state: int, suffix: Letters) -> None:
+        """What set a new state apart, such as a mode, often lasts into the states after it."""
+        for letter in self.letters:
+            word = (letter, *suffix)
+            seen, here = self.oracle.outputs(word, self.nodes[state]), state
+            for length, step in enumerate(word, 1):
+                if self.output[here][step] != seen[length] and seen[length]:
+                    self.refine(self.access[state] + word[:length])
+                    break
+                here = self.next[here][step]
 
     def _answer(self, node: int, suffix: Letters) -> Hashable:
         if self.oracle.whole_words:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from blackbox_learn.adapters.base import Adapter
 from blackbox_learn.errors import UsageError
-from blackbox_learn.events import Listener, Progress, Stop
+from blackbox_learn.events import Listener, Notice, Progress, Stop
 
 _SECONDS_BETWEEN_REPORTS = 0.1
 
@@ -42,6 +42,7 @@ class Budget:
         self.started = self._next_report = time.monotonic()
         self._deadline = self.started + (time_limit or math.inf)
         self._max_steps = max_steps or math.inf
+        self._advised = {""}
         self._earlier = adapter.resets, adapter.steps
 
     @property
@@ -60,6 +61,9 @@ class Budget:
             self.listener(
                 Progress(self.activity, self.states(), self.resets, self.steps, self.done)
             )
+            if (advice := self.adapter.advice()) not in self._advised:
+                self._advised.add(advice)
+                self.listener(Notice(advice))
         if now >= self._deadline:
             raise LimitReached(Stop.TIME_LIMIT)
         if self.adapter.steps - self._earlier[1] >= self._max_steps:

@@ -5,9 +5,10 @@ import re
 from itertools import takewhile
 
 from blackbox_learn.errors import NondeterminismError
-from blackbox_learn.traces import SILENT, Symbol, Trace, show, show_word
+from blackbox_learn.traces import SILENT, Symbol, Trace, Word, show, show_word
 
 _LONGEST_REPLY_SHOWN = 300
+_NUMBERED = r"[\w.:-]*\d[\w.:-]*"
 
 
 def nondeterminism(first: Trace, second: Trace, lasting: bool) -> NondeterminismError:
@@ -17,31 +18,29 @@ def nondeterminism(first: Trace, second: Trace, lasting: bool) -> Nondeterminism
     for title, trace in zip(titles, (first, second), strict=True):
         raw = f"\nraw reply: {trace.raw[-1][:_LONGEST_REPLY_SHOWN]!r}" if trace.raw else ""
         parts.append(f"{title}:\n{trace}{raw}")
-    parts.append(f"Likely cause: {_cause(first.outputs[-1], second.outputs[-1], lasting)}")
+    cause = _cause(first.outputs[-1], second.outputs[-1], first.inputs, lasting)
+    parts.append(f"Likely cause: {cause}")
     return NondeterminismError("\n\n".join(parts), (first, second))
 
 
-def rule_for(first: Symbol, second: Symbol) -> str:
-    """An output rule that gives one name to two replies which differ in a number or an id."""
+def rule_for(first: Symbol, second: Symbol, inputs: Word) -> str:
+    """An output rule that hides the number or id in which two replies to `inputs` differ."""
     if not (isinstance(first, str) and isinstance(second, str)):
         return ""
-    before = re.sub(r"[\w.:-]*\d[\w.:-]*$|\w+$", "", _common_start(first, second))
-    rests = [text[len(before) :] for text in (first, second)]
-    after = re.sub(r"^[\w.:-]+", "", _common_start(*(rest[::-1] for rest in rests))[::-1])
-    if not all(re.search(r"\d", rest.removesuffix(after)) for rest in rests):
-        return ""
-    if before or after:
-        fixed = (re.sub(r"\d+", r"\\d+", re.escape(text)) for text in (before, after))
-        pattern = "^{}(?s:.*){}$".format(*fixed)
-    else:
-        pattern = r"^[\w.:-]*\d[\w.:-]*$"
-    name = " ".join(re.findall(r"[^\W\d]+", before + " " + after)[:3]) or "number"
-    return f"[[outputs]]\nmatch = {json.dumps(pattern)}\nname = {json.dumps(name)}"
+    # The word before the difference keeps the rule from touching other numbers, such as a status.
+    context = re.search(r"[^\W\d]+\W{0,3}[ =](?=\S*$)", _common_start(first, second))
+    anchored = [f"(?<={re.escape(context[0])}){_NUMBERED}"] if context else []
+    for pattern in (*anchored, r"\d+", _NUMBERED):
+        if re.sub(pattern, "N", first) == re.sub(pattern, "N", second):
+            quoted = json.dumps(pattern) if re.search(r"['\n]", pattern) else f"'{pattern}'"
+            only = f"\ninputs = {json.dumps([str(inputs[-1])])}" if inputs else ""
+            return f'[[outputs]]\nmatch = {quoted}\nreplace = "N"{only}'
+    return ""
 
 
-def _cause(first: Symbol, second: Symbol, lasting: bool) -> str:
-    answers = show(first), show(second)
-    cut_off = _common_start(*answers) in answers and not rule_for(first, second)
+def _cause(first: Symbol, second: Symbol, inputs: Word, lasting: bool) -> str:
+    answers, rule = (show(first), show(second)), rule_for(first, second, inputs)
+    cut_off = _common_start(*answers) in answers and not rule
     if not lasting and (SILENT in answers or cut_off):
         return (
             "a reply that sometimes comes late. Say where a reply ends (a prompt or an end "
@@ -51,11 +50,8 @@ def _cause(first: Symbol, second: Symbol, lasting: bool) -> str:
         "state that survives the reset, such as a file, a database or a global variable. Make the "
         "reset restore it, for example by keeping files in {tmp} or by restarting the server."
     )
-    if all(re.search(r"\d", answer) for answer in answers) and (
-        len({re.sub(r"[\da-f]*\d[\da-f]*", "0", answer) for answer in answers}) == 1
-    ):
-        rule = rule_for(first, second)
-        fix = f"Give such replies one name:\n\n{rule}\n" if rule else "Leave it out of the output."
+    if rule or (type(first) is type(second) and type(first) in (int, float) and not lasting):
+        fix = f"Hide it with a rule:\n\n{rule}\n" if rule else "Leave it out of the output."
         return f"a timestamp, a counter or an id in the reply. {fix}\nOr else: {surviving}"
     if lasting:
         return surviving

@@ -77,10 +77,11 @@ class GrowthWatch:
 
     def _sign(self, repeat: Repeat, witness: Letters) -> str:
         if replies := self._new_replies(repeat, witness):
-            rule = rule_for(*replies)
+            asked = self.oracle.inputs.decode((repeat.block + witness)[-1:])
+            rule = rule_for(replies[0], replies[1], asked)
             how = f", with a rule:\n\n{rule}\n" if rule else "."
             return (
-                f"the reply to {self._show((repeat.block + witness)[-1:])} is still new after "
+                f"the reply to {show_word(asked)} is still new after "
                 f"{_FURTHER_TURNS[-2]:,} turns ({show(replies[-1])[:80]}). Leave the part that "
                 f"counts out of the output{how}"
             )
@@ -115,8 +116,12 @@ class GrowthWatch:
         def differ(suffix: Letters) -> bool:
             return len({oracle.output(suffix, node) for node in nodes}) > 1
 
+        if not differ(undoing.pumped(turns) + undoing.after):
+            return False
         # Two places on a cycle differ within one round of it, and not just at the far end.
+        if turns > _FURTHER_TURNS[1] and not oracle.whole_words:
+            # One run that reads after every turn stands in for hundreds of this length.
+            word = ((undoing.block + undoing.after) * turns)[: turns // 2]
+            return len({oracle.outputs(undoing.before + word, node)[1:] for node in nodes}) < 2
         early = range(-undoing.turns, min(turns // 2, _LONGEST_CYCLE))
-        return differ(undoing.pumped(turns) + undoing.after) and not any(
-            differ(undoing.pumped(further) + undoing.after) for further in early
-        )
+        return not any(differ(undoing.pumped(further) + undoing.after) for further in early)

@@ -40,7 +40,7 @@ class MembershipOracle:
         self.before_run: Callable[[], None] = lambda: None
         # For each output's code, the code of all later outputs if it ends the run, else UNSEEN.
         self.aftermath = [UNSEEN]
-        self.referee = Referee(self.tree, self._rerun)
+        self.referee = Referee(self.tree, self._rerun, self.whole_words)
         self._runs_end = False
         self._acceptor = acceptor
 

@@ -36,9 +36,12 @@ class Withdrawn(Exception):
 
 
 class Referee:
-    def __init__(self, tree: ObservationTree, rerun: Callable[[Letters], Run]) -> None:
+    def __init__(
+        self, tree: ObservationTree, rerun: Callable[[Letters], Run], whole_words: bool
+    ) -> None:
         self.tree = tree
         self.rerun = rerun
+        self.whole_words = whole_words
         # Answers that were outvoted at once, and the evidence for each that was taken back later.
         self.glitches = 0
         self.withdrawals: list[tuple[Trace, Trace]] = []
@@ -97,13 +100,15 @@ class Referee:
         tree = self.tree
         evidence = tree.trace(node), run.cut(len(tree.word(node)))
         # Noise does not give the same wrong answer in run after run.
-        if tree.runs_through(node) >= (4 if self.glitches else 2):
+        if not self.whole_words and tree.runs_through(node) >= (4 if self.glitches else 2):
             raise nondeterminism(*evidence, lasting=True)
         self.withdrawals.append(evidence)
         self._first_use_withdrawn |= tree.letter.index(tree.letter[node], ROOT) == node
-        tree.forget_below(node)
-        tree.output[node] = code
-        raise Withdrawn(tree.word(node))
+        # Runs of whole words never overlap, so no other answer so far has had a second look.
+        tree.forget_below(ROOT if self.whole_words and len(self.withdrawals) == 1 else node)
+        word = tree.word(node)
+        tree.output[tree.grow(word)[-1]] = code
+        raise Withdrawn(word)
 
     def _give_up(self, runs: list[Run], length: int) -> NoReturn:
         """Report the shortest word found whose last output varies."""

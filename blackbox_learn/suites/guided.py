@@ -51,7 +51,7 @@ def _random_words(
 ) -> Iterator[Letters]:
     """Random shapes, with each cycle run briefly among the first, and at length later."""
     shapes, faults = Shapes(round), coverage.faults
-    brief = shapes.cycles(paired=False)
+    brief = shapes.cycles(thorough=False)
     brief.sort(
         key=lambda found: (-len(found[1]), faults.start[found[0] * faults.width + found[1][0]])
     )
@@ -63,7 +63,7 @@ def _random_words(
         for word in () if round.whole_words else words:
             coverage.note(word)
         if (spent := spent + sum(map(len, words))) >= long_cycles_at:
-            cycles, long_cycles_at = shapes.cycles(paired=True), math.inf
+            cycles, long_cycles_at = shapes.cycles(thorough=True), math.inf
             words += [
                 round.random.choice(shapes.cycling(*found, _CYCLE_SHARE * symbols / len(cycles)))
                 for found in cycles

@@ -75,16 +75,16 @@ class Shapes:
             state = machine.next[state][word[-1]]
         return (*word, *random.choice(self.round.identifiers[state]))
 
-    def cycles(self, paired: bool) -> list[tuple[int, Letters]]:
-        """Each transition's cycle of up to three inputs, and if asked some pairs of loops."""
+    def cycles(self, thorough: bool) -> list[tuple[int, Letters]]:
+        """Each transition's cycle of up to three inputs. `thorough` adds sinks and loop pairs."""
         machine = self.machine
         cycles = [
             (state, (letter, *back))
-            for state in self.live
+            for state in (machine.states if thorough else self.live)
             for letter, target in enumerate(machine.next[state])
             if (back := shortest_word(machine.next, target, state.__eq__, most=2)) is not None
         ]
-        loops = [(state, cycle) for state, cycle in cycles if len(cycle) == 1 and paired]
+        loops = [(state, cycle) for state, cycle in cycles if len(cycle) == 1 and thorough]
         for state, cycle in loops * 2:
             cycles.append((state, tuple(sorted({*cycle, self.random.choice(self._loops(state))}))))
         return list(dict.fromkeys(cycles))

@@ -117,8 +117,8 @@ class Apartness:
         pending: list[tuple[Letters, list[Weighted]]] = [((), places)]
         met = set()
         best, best_gain = None, 0.0
-        for tried, (word, group) in enumerate(pending):
-            if tried > _WORDS_TRIED or (best and len(word) >= len(best)):
+        for word, group in pending:
+            if best and len(word) >= len(best):
                 break
             columns = list(zip(*[self._row(place) for _, place in group], strict=True))
             for letter, codes in enumerate(columns):
@@ -129,7 +129,9 @@ class Apartness:
                         steps += _SINK_COST * self._sunk_share(group, letter)
                     if (gain := information / steps) > best_gain:
                         best, best_gain = (*word, letter), gain
-            for letter in range(0 if best else len(columns)):
+            for letter in range(len(columns)):
+                if best or len(pending) > _WORDS_TRIED:
+                    break
                 moved = [(weight, self.step(place, letter)[1]) for weight, place in group]
                 key = tuple([place for _, place in moved if place])
                 if len(set(key)) > 1 and key not in met:
