@@ -109,7 +109,7 @@ class Comparison:
                 return None
             ending += table.partition.separator(before, after)
         if state in self._route_of:
-            return self._routes[self._route_of[state]] + ending
+            return (*self._routes[self._route_of[state]], *ending)
         # Other changes stand in the way, so no word need lead both machines to the pair.
         for side in (table.partner[state], state):
             word = table.access(side) + ending

@@ -138,9 +138,9 @@ def _tests(round: Round) -> Iterator[Stage]:
 
 def _complete_tests(round: Round) -> Iterator[Stage]:
     """The cheaper of two suites for one extra state, with the tests of single transitions first."""
-    machine, cost = round.machine, HSIMethod(1).cost(round)
-    small = cost <= MAX_DEFAULT_PROOF and len(machine.states) <= _MOST_STATES_FOR_H
-    if small and machine.complete and not round.whole_words:
+    machine, proof = round.machine, HSIMethod(1)
+    suited = len(machine.states) <= _MOST_STATES_FOR_H and machine.complete
+    if suited and not round.whole_words and (cost := proof.cost(round)) <= MAX_DEFAULT_PROOF:
         suite = HSuite(machine)
         if _symbols(suite.transitions) + _symbols(suite.others) < cost:
             round.tree = suite.tree
@@ -150,14 +150,14 @@ def _complete_tests(round: Round) -> Iterator[Stage]:
     # Large machines need many words to identify a state, which a changed output need not wait for.
     moves = product(machine.access, range(len(machine.inputs)))
     yield Stage(_TRANSITIONS, chain([()], ((*access, letter) for access, letter in moves)))
-    if cost > MAX_DEFAULT_PROOF:
+    if (cost := proof.cost(round)) > MAX_DEFAULT_PROOF:
         round.notes.append(
             f"{_LEFT_OUT}: its {cost:,.0f} resets and steps are past the limit of "
             f"{MAX_DEFAULT_PROOF:,}. Ask for 1 extra state to run it."
         )
         yield from HSIMethod(0).stages(round)
     else:
-        for stage in HSIMethod(1).stages(round):
+        for stage in proof.stages(round):
             yield stage._replace(words=_noted(stage.words, round))
 
 
