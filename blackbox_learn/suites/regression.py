@@ -148,8 +148,8 @@ def _complete_tests(round: Round) -> Iterator[Stage]:
             yield Stage("H-method for 1 extra state", suite.others, _symbols(suite.others), 1)
             return
     # Large machines need many words to identify a state, which a changed output need not wait for.
-    moves = product(machine.access, range(len(machine.inputs)))
-    yield Stage(_TRANSITIONS, chain([()], ((*access, letter) for access, letter in moves)))
+    moves = ((*access, a) for access in machine.access for a in range(len(machine.inputs)))
+    yield Stage(_TRANSITIONS, chain([()], moves))
     if (cost := proof.cost(round)) > MAX_DEFAULT_PROOF:
         round.notes.append(
             f"{_LEFT_OUT}: its {cost:,.0f} resets and steps are past the limit of "
