@@ -139,3 +139,24 @@ def test_chained_suites_run_in_order_and_own_words_count():
     assert result.model == lock
     assert [stage.name for stage in result.passed] == ["given words", "Wp-method for 1 extra state"]
     assert result.extra_states == 1
+
+
+def test_the_characterising_set_of_a_large_machine_has_few_words():
+    model = random_machine(bl.Mealy, 1, 300, "abcdef", 3)
+    assert len(round_for(model).characterising_set.words) <= 4
+
+
+@pytest.mark.parametrize("method", COMPLETE)
+def test_a_missing_transition_of_a_dfa_is_not_told_from_a_rejecting_one(method):
+    for seed in range(200):
+        random = Random(seed)
+        rows = [(q, a, random.randrange(4)) for q in range(4) for a in "ab"]
+        kept = [row for row in rows if random.random() < 0.8]
+        model = bl.DFA.from_transitions(kept, 0, [3], inputs="ab").minimise()
+        suffixes = method()._suffixes(round_for(model), True)
+        for p, q in combinations(model.states, 2):
+            assert any(
+                model.predict(model.access[p] + word)[-1 - len(word) :]
+                != model.predict(model.access[q] + word)[-1 - len(word) :]
+                for word in suffixes[p]
+            )

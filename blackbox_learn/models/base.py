@@ -5,7 +5,7 @@ determinising are written once. A view state is an int: a state, or for an NFA a
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 # Past this many pairs of subsets, antichains compare NFAs faster than the plain product does.
 _SUBSET_PAIRS = 20_000
+
+PairStep = Callable[[tuple[int, int]], Iterable[tuple[int, int]]]
 
 
 class Transition(NamedTuple):
@@ -155,8 +157,17 @@ class Model(ABC):
     def _search_product(self, other: "Model", limit: int) -> Word | None:
         if not same_symbol(self.greeting, other.greeting):
             return ()
-        letters = list(enumerate(other.inputs.encode(self.inputs)))
         differing: list[int] = []
+        step, access = self._in_step(other, differing), AccessWords()
+        for number, (_, row) in enumerate(explore([(self.start, other.start)], step, limit)):
+            if differing:
+                return self.inputs.decode((*access[number], differing[0]))
+            access.add(row)
+        return None
+
+    def _in_step(self, other: "Model", differing: list[int]) -> PairStep:
+        """Gives a pair's successors, and adds to `differing` the letters whose outputs differ."""
+        letters = list(enumerate(other.inputs.encode(self.inputs)))
 
         def step(pair: tuple[int, int]) -> Iterator[tuple[int, int]]:
             for our_letter, their_letter in letters:
@@ -166,12 +177,7 @@ class Model(ABC):
                     differing.append(our_letter)
                 yield ours, theirs
 
-        access = AccessWords()
-        for number, (_, row) in enumerate(explore([(self.start, other.start)], step, limit)):
-            if differing:
-                return self.inputs.decode((*access[number], differing[0]))
-            access.add(row)
-        return None
+        return step
 
     def equivalent(self, other: "Model") -> bool:
         return self.differing_word(other) is None

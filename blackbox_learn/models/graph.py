@@ -48,9 +48,11 @@ class AccessWords(Sequence[Letters]):
             self.add(row)
 
     def add(self, row: Sequence[int]) -> None:
-        for letter, target in enumerate(row):
-            if target == len(self.entries):
-                self.entries.append((self._rows, letter))
+        entries = self.entries
+        if len(entries) in row:
+            for letter, target in enumerate(row):
+                if target == len(entries):
+                    entries.append((self._rows, letter))
         self._rows += 1
 
     def __len__(self) -> int:

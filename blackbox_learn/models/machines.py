@@ -11,7 +11,7 @@ from itertools import chain
 from typing import ClassVar, Self
 
 from blackbox_learn.errors import UsageError
-from blackbox_learn.models.base import Model, Transition, alphabet_of
+from blackbox_learn.models.base import Model, PairStep, Transition, alphabet_of
 from blackbox_learn.models.graph import MAX_STATES, MISSING, AccessWords, explore
 from blackbox_learn.models.partition import Partition, Table
 from blackbox_learn.traces import UNKNOWN, Alphabet, Codebook, Letters, Symbol
@@ -188,6 +188,23 @@ class Machine(Model):
             outputs.append(symbols[output[state][letter]])
             state = next[state][letter]
         return outputs
+
+    def _in_step(self, other: Model, differing: list[int]) -> PairStep:
+        general = super()._in_step(other, differing)
+        if not (isinstance(other, Machine) and self.complete and other.complete):
+            return general
+        if self.inputs != other.inputs:
+            return general
+        known = self.outputs
+        code = [known.position(s) if s in known else MISSING for s in other.outputs].__getitem__
+
+        def by_rows(pair: tuple[int, int]) -> Iterable[tuple[int, int]]:
+            ours, theirs = pair
+            if self.output[ours] != tuple(map(code, other.output[theirs])):
+                return general(pair)
+            return zip(self.next[ours], other.next[theirs], strict=True)
+
+        return by_rows
 
     def reach(self, letters: Iterable[int], state: int = 0) -> int:
         """The state that the letters lead to, or MISSING."""

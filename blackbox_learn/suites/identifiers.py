@@ -101,7 +101,8 @@ def _split(machine: Machine, group: Group, word: Letters, whole_words: bool) -> 
         for letter in word:
             codes.append(output[place][letter])
             place = next[place][letter]
-        parts[codes[-1] if whole_words else tuple(codes)].append((state, place))
+        # A hash, because on a chain the replies themselves would take the square of its length.
+        parts[codes[-1] if whole_words else hash(tuple(codes))].append((state, place))
     return list(parts.values())
 
 
