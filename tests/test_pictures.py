@@ -161,3 +161,10 @@ def test_marks_colour_a_drawing_of_any_origin():
         "  linkStyle 0 stroke:#c02626,stroke-width:3px",
     ]
     assert 'class="node added"' in svg.element(drawing)
+
+
+@pytest.mark.parametrize(("length", "downwards"), [(2, False), (45, True)])
+def test_a_chain_of_long_replies_is_laid_out_downwards(length, downwards):
+    model = Mealy.from_transitions([(n, "a", f"{n:x>{length}}", n + 1) for n in range(10)], 0)
+    *_, width, height = ElementTree.fromstring(svg.write(model)).get("viewBox").split()
+    assert (float(height) > float(width)) == downwards

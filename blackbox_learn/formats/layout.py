@@ -9,6 +9,7 @@ import subprocess
 import sys
 from collections.abc import Iterable
 from html import escape
+from textwrap import wrap
 from typing import Final, Literal
 
 from blackbox_learn.errors import FileError, LimitError
@@ -18,6 +19,9 @@ from blackbox_learn.models import Model
 
 MAX_DRAWN_EDGES: Final = 2_000
 LAYOUT_SECONDS: Final = 20.0
+# In characters. Text is wide and flat, so a longer chain of labels is laid out downwards.
+_WIDEST_ACROSS: Final = 400
+_LONGEST_LINE: Final = 32
 # The page's style sheet finds replies and remarks by these colours.
 _TEXT, _REPLY, _REMARK = "#1a1f29", "#0b6e5f", "#5b6472"
 
@@ -68,9 +72,10 @@ def _source(drawing: Drawing, format: Format) -> str:
     font = f'fontname=monospace, fontsize=10, fontcolor="{_TEXT}"'
     # The size bounds a bitmap's memory: a larger picture is scaled down to fit.
     bitmap = ', dpi=144, size="50,50"' if format == "png" else ""
+    direction = "TB" if _width_if_across(drawing) > _WIDEST_ACROSS else "LR"
     lines = [
         "digraph model {",
-        f"graph [{font}, rankdir=LR, nodesep=0.14, ranksep=0.2, pad=0.2{bitmap}]",
+        f"graph [{font}, rankdir={direction}, nodesep=0.14, ranksep=0.2, pad=0.2{bitmap}]",
         f'node [{font}, shape=box, style="rounded,filled", margin="0.08,0.04", '
         "width=0.45, height=0.36]",
         f"edge [{font}, arrowsize=0.65]",
@@ -94,6 +99,21 @@ def _source(drawing: Drawing, format: Format) -> str:
     return "\n".join([*lines, "}"])
 
 
+def _width_if_across(drawing: Drawing) -> int:
+    """About how many characters wide the picture is, if it runs from left to right."""
+
+    def width(lines: Iterable[Line]) -> int:
+        return 4 + max((len(str(line)) for line in lines), default=0)
+
+    ends = [width(node.lines) for node in drawing.nodes]
+    for edge in sorted(drawing.edges, key=lambda edge: min(edge.source, edge.target)):
+        left, right = sorted((edge.source, edge.target))
+        if left != right:
+            reach = ends[left] + width(edge.lines) + width(drawing.nodes[right].lines)
+            ends[right] = max(ends[right], reach)
+    return max(ends, default=0)
+
+
 def _node(node: Node) -> str:
     stroke, fill = COLOURS[node.mark]
     title = f"<b>{_text(node.title)}</b>"
@@ -108,7 +128,8 @@ def _edge(name: str, edge: Edge) -> list[str]:
     """The label is a node that the arrow runs through, so it cannot be taken for another's."""
     first, *others = edge.lines or [Line(" ")]
     if first.reply and not others:
-        parts = _text(first.inputs), _font(first.reply, _REPLY)
+        pieces = wrap(first.reply, _LONGEST_LINE, break_on_hyphens=False)
+        parts = _text(first.inputs), *(_font(piece, _REPLY) for piece in pieces)
         label = _table("".join(f"<tr><td>{part}</td></tr>" for part in parts))
     else:
         label = _table(_rows([first, *others]))
@@ -122,7 +143,7 @@ def _edge(name: str, edge: Edge) -> list[str]:
     )
     if edge.source == edge.target:
         return [f"n{edge.source} -> n{edge.target} [{style}, label={label}]"]
-    # Earlier nodes stay on the left, whichever way the arrow points.
+    # Earlier nodes stay on the left, or on top, whichever way the arrow points.
     left, right = sorted((edge.source, edge.target))
     heads = ("none", "forward") if left == edge.source else ("back", "none")
     return [
