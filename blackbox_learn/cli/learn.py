@@ -86,7 +86,9 @@ def command(
     data = result_data(result, saved)
     lines = [result.summary(), f"Saved {', '.join(map(str, saved))}."]
     status = INTERRUPTED if result.stop is Stop.INTERRUPTED else PARTIAL if result.partial else 0
-    if result.partial:
+    if result.stop is Stop.ENDLESS_GROWTH:
+        lines.append("If the system is finite after all, add --resume and --max-states N.")
+    elif result.partial:
         lines.append("To go on from here, run the same command with --resume.")
     elif system.rule_tables:
         from blackbox_learn.verifying import verify
