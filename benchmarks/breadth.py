@@ -1,6 +1,6 @@
 """CPU time and peak memory of every feature, beside AALpy wherever it has the feature. Linux only.
 
-python -m benchmarks.breadth [WORD ...] [--states 10 100 1000] [--chain] [--cap SECONDS]
+python -m benchmarks.breadth [WORD ...] [--states 10 50 500] [--chain] [--cap SECONDS]
 
 A row of the tables below makes, for a target machine, the work to be timed. Each cell is measured
 in a process of its own. WORD picks the rows whose names hold it.
@@ -336,7 +336,7 @@ def cell(row: Row | list[str], model: bl.Machine, cap: float) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*")
-    parser.add_argument("--states", type=int, nargs="+", default=[10, 100, 1000])
+    parser.add_argument("--states", type=int, nargs="+", default=[10, 50, 500])
     parser.add_argument("--chain", action="store_true", help="the deepest machines, not random")
     parser.add_argument("--cap", type=float, default=10, help="CPU seconds before a cut-off")
     parser.add_argument("--alone", action="store_true", help="leave AALpy out")
