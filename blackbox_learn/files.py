@@ -15,8 +15,9 @@ def read_text(path: PathLike) -> str:
     try:
         with Path(path).open(encoding="utf-8-sig") as file:
             # A pipe or a device has no size, so the read is bounded too.
-            too_large = os.fstat(file.fileno()).st_size > MAX_FILE_BYTES
-            text = "" if too_large else file.read(MAX_FILE_BYTES + 1)
+            size = os.fstat(file.fileno()).st_size
+            too_large = size > MAX_FILE_BYTES
+            text = "" if too_large else file.read(-1 if size else MAX_FILE_BYTES + 1)
     except OSError as error:
         raise FileError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except UnicodeDecodeError as error:

@@ -17,7 +17,7 @@ from blackbox_learn.oracles.budget import Budget, require_positive
 from blackbox_learn.oracles.equivalence import EquivalenceOracle
 from blackbox_learn.oracles.membership import MembershipOracle
 from blackbox_learn.result import Result
-from blackbox_learn.suites import DefaultTests, HSIMethod, NFATests, Suite
+from blackbox_learn.suites import DefaultTests, DFATests, HSIMethod, NFATests, Suite
 from blackbox_learn.traces import Alphabet, Symbol
 
 
@@ -91,7 +91,8 @@ def learn(
             baseline,
         )
         result = loop.run()
-        if not result.partial:
+        # Endless growth calls for another adapter file, so that run is not one to come back to.
+        if not result.partial or result.stop is Stop.ENDLESS_GROWTH:
             adapter.finished()
     # Workers may have been ahead of the learner, so the counts are final only now.
     result = replace(result, resets=budget.resets, steps=budget.steps)
@@ -129,9 +130,8 @@ def _suites(
 
         suites.append(RuleWitnesses(rules))
     if equivalence is None:
-        if kind is NFA:
-            return [*suites, NFATests(extra_states)]
-        return [*suites, DefaultTests(extra_states)]
+        default = NFATests if kind is NFA else DFATests if kind.acceptor else DefaultTests
+        return [*suites, default(extra_states)]
     if not callable(equivalence):
         given = list(equivalence) if isinstance(equivalence, Sequence) else [equivalence]
         if not given or not all(isinstance(suite, Suite) for suite in given):

@@ -6,6 +6,7 @@ compared only through `symbol_key`.
 """
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, Final, NamedTuple
@@ -96,7 +97,7 @@ class Codebook:
 class Alphabet(Sequence[Symbol]):
     """A frozen sequence of distinct symbols."""
 
-    __slots__ = ("_positions", "symbols")
+    __slots__ = ("_only_text", "_positions", "symbols")
 
     def __init__(self, symbols: Iterable[Symbol]) -> None:
         if isinstance(symbols, set | frozenset):
@@ -108,6 +109,7 @@ class Alphabet(Sequence[Symbol]):
                 raise UsageError(f"The alphabet has {symbol!r} twice. List each symbol once.")
         self.symbols: Word = tuple(book.symbols)
         self._positions = book._codes
+        self._only_text = all(type(symbol) is str for symbol in self.symbols)
 
     @classmethod
     def of(cls, symbols: Iterable[Symbol]) -> "Alphabet":
@@ -150,6 +152,10 @@ class Alphabet(Sequence[Symbol]):
             raise UsageError(f"{symbol!r} is not in the alphabet. {hint}") from None
 
     def encode(self, word: Iterable[Symbol]) -> Letters:
+        word = tuple(word)
+        if self._only_text:
+            with suppress(KeyError, TypeError):
+                return tuple(map(self._positions.__getitem__, word))
         return tuple(map(self.position, word))
 
     def decode(self, letters: Iterable[int]) -> Word:

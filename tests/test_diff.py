@@ -8,7 +8,7 @@ from benchmarks.targets import Target
 from blackbox_learn.checking import reports
 from blackbox_learn.formats.drawing import Mark
 from blackbox_learn.models import DFA, NFA, Mealy, Moore
-from blackbox_learn.suites.regression import over_inputs
+from blackbox_learn.models.restriction import over_inputs
 from tests.support import KINDS, random_machine, reference_data
 from tests.test_check import MODEL, edited, renumbered
 

@@ -25,6 +25,13 @@ def verdict(value: Any) -> Symbol:
     return value if isinstance(value, str | bytes) else bool(value)
 
 
+class Labelling:
+    """An adapter whose Python values become outputs in a way that depends on the model's kind."""
+
+    # Whether the model in hand is an acceptor. None until `as_adapter` is told of one.
+    for_acceptor: bool | None = None
+
+
 def _name_of(thing: object) -> str:
     named: Any = thing if hasattr(thing, "__qualname__") else type(thing)
     return f"{named.__module__}.{named.__qualname__}"
@@ -63,7 +70,11 @@ class Stepper(SteppedAdapter):
         # Such a step can take a tenth of a microsecond, so the general loop would be most of it.
         step, outputs = self.system.step, list[Symbol]()
         for symbol in word:
-            if expected and not same_symbol(output, expected[len(outputs)]):
+            if (
+                expected
+                and (due := expected[len(outputs)]) is not output
+                and not same_symbol(output, due)
+            ):
                 break
             self.steps += 1
             try:
@@ -156,6 +167,8 @@ class Simulator(SteppedAdapter):
 
 def as_adapter(system: Any, kind: type[Model] | None = None) -> Adapter:
     """The adapter for whatever a user passed as a system."""
+    if kind and isinstance(system, Labelling):
+        system.for_acceptor = kind.acceptor
     if isinstance(system, Adapter):
         return system
     if isinstance(system, Model):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from blackbox_learn.checking.alignment import Alignment
 from blackbox_learn.models import MISSING, Machine
 from blackbox_learn.models.graph import AccessWords, explore
-from blackbox_learn.suites.regression import over_inputs
+from blackbox_learn.models.restriction import over_inputs
 from blackbox_learn.traces import UNKNOWN, Alphabet, Letters, Symbol, same_symbol
 
 # A state of the old machine that has a partner, and a letter.

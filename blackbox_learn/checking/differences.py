@@ -14,8 +14,8 @@ from blackbox_learn.files import PathLike
 from blackbox_learn.formats.drawing import Drawing, Mark
 from blackbox_learn.formats.symbols import symbol_to_json
 from blackbox_learn.models import Model
+from blackbox_learn.models.restriction import over_inputs
 from blackbox_learn.result import counted
-from blackbox_learn.suites.regression import over_inputs
 from blackbox_learn.traces import UNKNOWN, Symbol, Trace, Word, same_symbol, show
 
 MOST_SHOWN: Final = 20

@@ -16,13 +16,14 @@ from blackbox_learn.errors import BrokenSystemError, NondeterminismError, UsageE
 from blackbox_learn.events import Listener, Stop, ignore
 from blackbox_learn.learning import alphabet_for
 from blackbox_learn.models import Machine, Model
+from blackbox_learn.models.restriction import over_inputs
 from blackbox_learn.oracles.budget import Budget, LimitReached, require_positive
 from blackbox_learn.oracles.diagnosis import nondeterminism
 from blackbox_learn.oracles.equivalence import EquivalenceOracle
 from blackbox_learn.oracles.membership import MembershipOracle
 from blackbox_learn.oracles.noise import Withdrawn
 from blackbox_learn.suites.base import Suite, Words
-from blackbox_learn.suites.regression import RegressionTests, over_inputs
+from blackbox_learn.suites.regression import RegressionTests
 from blackbox_learn.traces import SILENT, UNKNOWN, Letters, Symbol, Trace, show
 from blackbox_learn.tree import ROOT
 from blackbox_learn.verifying import Rule, Verification, rules_of, verify

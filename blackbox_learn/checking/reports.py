@@ -48,7 +48,9 @@ def side_by_side(**traces: Trace) -> str:
     names = ["(start)", *map(show, first.inputs)]
     for name, ours, theirs in zip(names, first.outputs, second.outputs, strict=True):
         alike = same_symbol(ours, theirs) or theirs is UNKNOWN
-        rows.append((" " if alike else ">", name, *told_apart(ours, theirs)))
+        # A system that labels whole words says nothing along the way, so nothing is compared there.
+        cells = ("", "") if theirs is UNKNOWN else told_apart(ours, theirs)
+        rows.append((" " if alike else ">", name, *cells))
     if first.inputs and rows[1][0] == " " and first.outputs[0] in (None, SILENT):
         del rows[1]
     if (hidden := len(rows) - _LONGEST_TABLE) > 1:

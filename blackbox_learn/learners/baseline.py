@@ -1,8 +1,9 @@
 """An earlier model, read in the letters of the present run."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from blackbox_learn.models import MISSING, Machine, Model
+from blackbox_learn.models import Machine, Model
+from blackbox_learn.models.restriction import over_inputs
 from blackbox_learn.suites.identifiers import identifiers
 from blackbox_learn.traces import Alphabet, Letters
 
@@ -15,17 +16,8 @@ class Baseline:
         self.counterexamples = [
             inputs.encode(word) for word in words if all(symbol in inputs for symbol in word)
         ]
-        self.machine: Machine | None = None
-        if isinstance(model, Machine):
-            letters = [model.inputs.position(s) if s in model.inputs else None for s in inputs]
-
-            def reordered(table: Iterable[tuple[int, ...]]) -> list[list[int]]:
-                return [[MISSING if a is None else row[a] for a in letters] for row in table]
-
-            next, output = reordered(model.next), reordered(model.output)
-            self.machine = model.from_tables(
-                inputs, model.outputs, next, output, greeting=model.greeting
-            ).minimise()
+        # An NFA's states have no access words, and its DFA may be huge.
+        self.machine = over_inputs(model, inputs).minimise() if isinstance(model, Machine) else None
 
     def states(self, whole_words: bool) -> Iterator[tuple[Letters, list[Letters]]]:
         """Each old state's access word, with the words that told it from the others."""

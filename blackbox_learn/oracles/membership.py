@@ -34,8 +34,8 @@ class MembershipOracle:
         self.spent = 0
         # The word of the run that the system is still in. A query that extends it needs no reset.
         self.position: Letters | None = None
-        # Called before each new query, and before each run, of which a doubtful answer takes
-        # several. Both may raise to end the work, and the first may ask queries of its own.
+        # Called before each new query, and before each run or stretch of work without one.
+        # Both may raise to end the work, and the first may ask queries of its own.
         self.before_query: Callable[[], None] = lambda: None
         self.before_run: Callable[[], None] = lambda: None
         # For each output's code, the code of all later outputs if it ends the run, else UNSEEN.
@@ -91,10 +91,11 @@ class MembershipOracle:
             path = self._observe(word, expected)
             seen = [tree.output[node] for node in path]
             predicted = tree.outputs.codes(expected)
-            if seen != predicted:
-                for length, (code, guess) in enumerate(zip(seen, predicted, strict=False)):
-                    if code and code != guess:
-                        return word[:length]
+            if seen == predicted:
+                break
+            for length, (code, guess) in enumerate(zip(seen, predicted, strict=False)):
+                if code and code != guess:
+                    return word[:length]
         return None
 
     def confirm(self, word: Letters) -> None:

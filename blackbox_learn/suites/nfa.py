@@ -1,4 +1,4 @@
-"""The tests that `learn` runs on an NFA when the user names none. They never need its DFA."""
+"""The tests that `learn` runs on a language when the user names none."""
 
 import math
 from collections.abc import Iterator
@@ -12,6 +12,18 @@ from blackbox_learn.suites.base import Round, Stage, Suite, require_at_least
 from blackbox_learn.suites.default import DefaultTests
 from blackbox_learn.suites.nfa_walks import NFAWalks
 from blackbox_learn.suites.regression import RegressionTests, small_dfa
+
+_MOST_STATES_WALKED = 200
+
+
+class DFATests(DefaultTests):
+    """A DFA with a dead end gets `NFAWalks` first, which guess at words hidden behind it."""
+
+    def stages(self, round: Round) -> Iterator[Stage]:
+        if round.machine.sinks and len(round.machine.states) <= _MOST_STATES_WALKED:
+            effort = 1 if math.isinf(round.effort) else round.effort
+            yield from NFAWalks().stages(replace(round, effort=effort))
+        yield from super().stages(round)
 
 
 class NFATests(Suite):

@@ -12,14 +12,15 @@ from random import Random
 from typing import Final
 
 from blackbox_learn.errors import LimitError
-from blackbox_learn.models import MISSING, NFA, Machine, Model
+from blackbox_learn.models import NFA, Machine, Model
 from blackbox_learn.models.graph import AccessWords, explore
+from blackbox_learn.models.restriction import over_inputs
 from blackbox_learn.suites.base import Round, Stage, Suite, require_at_least
 from blackbox_learn.suites.complete import HSIMethod
 from blackbox_learn.suites.guided import GuidedTests
 from blackbox_learn.suites.h_method import HSuite
 from blackbox_learn.suites.nfa_walks import NFAWalks
-from blackbox_learn.traces import Alphabet, Letters, Symbol
+from blackbox_learn.traces import Letters
 from blackbox_learn.tree import ObservationTree
 
 # The largest suite for one extra state that is run unasked, in resets and steps.
@@ -77,30 +78,6 @@ class RegressionTests(Suite):
         if self.extra_states is not None and self.extra_states > proved:
             round.notes[:] = [note for note in round.notes if not note.startswith(_LEFT_OUT)]
             yield from HSIMethod(self.extra_states).stages(round)
-
-
-def over_inputs(model: Model, inputs: Iterable[Symbol], completed: bool = False) -> Model:
-    """The model on some of its inputs, in their order.
-
-    A DFA, and any machine if `completed`, gets a sink in place of the transitions that it lacks.
-    """
-    alphabet = Alphabet(inputs)
-    letters = model.inputs.encode(alphabet)
-    if isinstance(model, NFA):
-        rows = [[row[a] for a in letters] for row in model.next]
-        return NFA.from_tables(alphabet, rows, model.initial, model.accepting)
-    assert isinstance(model, Machine)
-    if model.inputs == alphabet and model.complete:
-        return model
-    next = [[row[a] for a in letters] for row in model.next]
-    output = [[row[a] for a in letters] for row in model.output]
-    if model.acceptor or completed:
-        next.append([MISSING] * len(letters))
-        output.append([MISSING] * len(letters))
-        next = [[len(next) - 1 if t == MISSING else t for t in row] for row in next]
-        output = [[len(model.outputs) if c == MISSING else c for c in row] for row in output]
-    outputs = [*model.outputs, model.missing_output]
-    return model.from_tables(alphabet, outputs, next, output, greeting=model.greeting)
 
 
 def small_dfa(nfa: NFA) -> Machine | None:

@@ -37,6 +37,7 @@ class Apartness:
         self.output = output
         self.next = next
         self.state_outputs = state_outputs
+        self._followed: tuple[tuple[int, bool], Letters, dict[int, int]] = (0, False), (), {}
 
     def step(self, place: int, letter: int) -> tuple[int, int]:
         """The output's code and the next place."""
@@ -98,14 +99,20 @@ class Apartness:
 
         It ends early at one state: a difference further on is another transition's.
         """
-        places = {state: self.nodes[state] if strict else ~state for state in states}
-        for letter in self.tree.word(end, start):
+        word = self.tree.word(end, start)
+        began, done, places = self._followed
+        # A long probe comes back here after every few inputs, and should not start over each time.
+        if began != (start, strict) or word[: len(done)] != done or list(places) != states:
+            done, places = (), {state: self.nodes[state] if strict else ~state for state in states}
+        node = self.tree.find(done, start)
+        for letter in word[len(done) :]:
             if len(places) < 2:
                 break
-            start = self.tree.child(start, letter)
-            fitting = UNSEEN, self.tree.output[start]
+            node = self.tree.child(node, letter)
+            fitting = UNSEEN, self.tree.output[node]
             steps = [(state, *self.step(place, letter)) for state, place in places.items()]
             places = {state: place for state, code, place in steps if code in fitting}
+        self._followed = (start, strict), word, places
         return places
 
     def splitter(self, places: list[Weighted]) -> Letters | None:

@@ -57,6 +57,7 @@ class LSharp(MachineLearner):
         folding = self.folding
         waiting: list[int] = []
         while True:
+            self.oracle.before_run()
             folding.absorb()
             if folding.weakened:
                 self.frontier.reconsider(folding.weakened.popitem()[0])
