@@ -9,6 +9,7 @@ import pytest
 import blackbox_learn as bl
 from benchmarks.long_runs import local_cluster
 from blackbox_learn.adapters import as_adapter
+from blackbox_learn.adapters.objects import Simulator
 from blackbox_learn.suites import RandomHSI
 from blackbox_learn.traces import Decision, Query
 from blackbox_learn.workers import MAX_WORKERS, cluster, in_parallel
@@ -202,3 +203,13 @@ def test_a_scheduler_that_cannot_be_used_is_named(monkeypatch):
         pytest.raises(bl.BrokenSystemError, match="has no workers"),
     ):
         learn(Lock(), scheduler=empty.scheduler_address)
+
+
+def test_an_instances_advice_reaches_the_user():
+    class Advising(Simulator):
+        def advice(self):
+            return "Set a prompt." if self.steps else ""
+
+    with in_parallel(Advising(bl.from_regex("a")), 2) as pool:
+        pool.run(Query(("a",)))
+        assert pool.advice() == "Set a prompt."

@@ -37,6 +37,7 @@ class Reply(NamedTuple):
     resets: int
     steps: int
     outcome: Trace | Exception | None
+    advice: str = ""
 
 
 class Instance:
@@ -59,12 +60,12 @@ class Instance:
                 self._reply_with(self.adapter.run, query._replace(continues=continues))
 
     def reply(self, outcome: Trace | Exception | None) -> None:
-        counts = 0, 0
+        counts, advice = (0, 0), ""
         if adapter := self.adapter:
-            counts = adapter.resets, adapter.steps
+            counts, advice = (adapter.resets, adapter.steps), adapter.advice()
             adapter.resets = adapter.steps = 0
         try:
-            message = cloudpickle.dumps(Reply(*counts, outcome))
+            message = cloudpickle.dumps(Reply(*counts, outcome, advice))
             if isinstance(outcome, Exception):
                 pickle.loads(message)
         except Exception as error:

@@ -80,6 +80,10 @@ class Pool(Wrapper):
         self._announced: OrderedDict[Hashable, Job] = OrderedDict()
         self._queue: deque[Job] = deque()
         self._paused = False
+        self._advice = ""
+
+    def advice(self) -> str:
+        return self._advice
 
     def prefetch(self, queries: Sequence[Query]) -> None:
         for query in queries:
@@ -163,6 +167,7 @@ class Pool(Wrapper):
         if reply := worker.receive():
             self.adapter.resets += reply.resets
             self.adapter.steps += reply.steps
+            self._advice = self._advice or reply.advice
         return reply
 
     def _replace(self, worker: Worker) -> None:
