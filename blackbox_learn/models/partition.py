@@ -30,6 +30,8 @@ class Partition:
         moved = self._split(enumerate(labels), -1)
         for letter in letters:
             moved += self._split(enumerate([row[letter] for row in output]), letter)
+            if len(self._members) == len(next):
+                return
 
         sources: list[list[list[int]]] = [[[] for _ in next] for _ in letters]
         for state, row in enumerate(next):
