@@ -1,5 +1,6 @@
 """The command line. Each command is the function `command` in the module of its name."""
 
+import os
 import signal
 import sys
 from importlib import import_module
@@ -22,7 +23,9 @@ COMMANDS = {
     "verify": "Check rules or an LTL formula on a model.",
     "infer": "Learn a model from recorded examples.",
 }
+INTERNAL_ERROR = 70
 INTERRUPTED = 130
+OUTPUT_CLOSED = 141
 
 
 class Commands(click.Group):
@@ -52,6 +55,18 @@ class Commands(click.Group):
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
             sys.exit(INTERRUPTED)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        # Left to Python and to click, these would end with 1, which says that behaviour differs.
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(OUTPUT_CLOSED)
+        except Exception:
+            import traceback
+
+            fault = "This is a fault in blackbox-learn. Please report it with the lines above."
+            click.echo(inert(traceback.format_exc() + fault), err=True)
+            sys.exit(INTERNAL_ERROR)
 
 
 def inert(text: str) -> str:
@@ -71,5 +86,7 @@ def main() -> None:
       2    bad usage or input file
       3    the system is broken or nondeterministic
       4    a limit ended the run, and a partial model was saved
+      70   a fault in blackbox-learn itself
       130  interrupted
+      141  the reader of the output went away
     """
