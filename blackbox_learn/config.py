@@ -1,8 +1,9 @@
 """Reads an adapter file, and makes the adapter that it describes."""
 
 import os
-import re
-import tomllib
+import shlex
+import shutil
+from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
@@ -12,9 +13,8 @@ from msgspec import field
 from blackbox_learn.adapters.base import Adapter
 from blackbox_learn.adapters.settings import Table, checked
 from blackbox_learn.errors import FileError, LimitError, UsageError, suggest
-from blackbox_learn.files import PathLike, read_text
-
-MAX_ADAPTER_CHARACTERS = 4 * 2**20
+from blackbox_learn.files import PathLike
+from blackbox_learn.toml_files import read_toml
 
 # Each table with its module, its class, and the key that is the class's first argument.
 _SYSTEMS = {
@@ -53,29 +53,49 @@ def ready_made() -> dict[str, Path]:
 def adapter_path(source: PathLike) -> Path:
     """The file that a path, or the name of a ready-made adapter, stands for."""
     path, name = Path(source), os.fspath(source)
-    if path.suffix or os.sep in name:
-        return path
     known = ready_made()
     # A program called `ed` in the working folder is not an adapter file.
     if name.lower() in known and (not path.is_file() or os.access(path, os.X_OK)):
         return known[name.lower()]
-    if path.exists():
+    is_program = shutil.which(name)
+    if path.exists() or ((path.suffix or os.sep in name) and not is_program):
         return path
     nearby = [file.name for file in Path().glob("*.toml") if file.name != "pyproject.toml"]
-    hint = suggest(name, [*known, *nearby])
+    names = {**{Path(file).stem: file for file in nearby}, **{other: other for other in known}}
+    # Among many files one is always somewhat alike, and a program's name is no misspelling.
+    alike = get_close_matches(name.lower(), names, n=1, cutoff=1 if is_program else 0.7)
+    if is_program and not alike:
+        raise _is_a_program(name)
+    hint = f"Did you mean {names[alike[0]]!r}?" if alike else suggest(name, known)
     raise FileError(f"{name!r} is neither a file nor a ready-made adapter. {hint}")
 
 
-def read_adapter_file(path: Path) -> AdapterFile:
-    text = read_text(path)
-    if len(text) > MAX_ADAPTER_CHARACTERS:
-        raise LimitError(f"{path} is larger than the limit of 4 MiB for an adapter file.")
+def _is_a_program(name: str) -> FileError:
+    file = shlex.quote(f"{Path(name).stem}.toml")
+    return FileError(
+        f"{name} is a program, not an adapter file. Write one that says how to drive it, and put "
+        f"the program in its command: blackbox-learn init {file}"
+    )
+
+
+def _document(path: Path) -> dict[str, Any]:
     try:
-        document = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise FileError(f"{path} is not valid TOML: {error}. {_advice(error, text)}") from None
-    except RecursionError:
-        raise LimitError(f"{path} is nested too deeply to be an adapter file.") from None
+        return read_toml(path)
+    except (FileError, LimitError):
+        from blackbox_learn.formats import READABLE
+
+        if path.is_file() and path.suffix.lower() in READABLE:
+            raise FileError(
+                f"{path} is a model, to judge by its name, and not an adapter file. The adapter "
+                f"comes first, as in: blackbox-learn check ADAPTER {shlex.quote(str(path))}"
+            ) from None
+        if path.is_file() and path.suffix.lower() != ".toml" and os.access(path, os.X_OK):
+            raise _is_a_program(str(path)) from None
+        raise
+
+
+def read_adapter_file(path: Path) -> AdapterFile:
+    document = _document(path)
     if isinstance(document.get("kind"), str):
         document["kind"] = document["kind"].lower()
     if isinstance(document.get("command"), str | list):
@@ -87,20 +107,6 @@ def read_adapter_file(path: Path) -> AdapterFile:
         return checked(document, AdapterFile, str(path))
     except UsageError as error:
         raise FileError(str(error)) from None
-
-
-def _advice(error: tomllib.TOMLDecodeError, text: str) -> str:
-    place = re.search(r"at line (\d+)", str(error))
-    line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
-    if "overwrite" in str(error) or "twice" in str(error):
-        return f"{line.partition('=')[0].strip()} is there twice. Give each name once."
-    if line.startswith("```"):
-        return "Remove the lines of backticks, which belong to the page that it was copied from."
-    if "\xa0" in line:
-        return "The line has a non-breaking space. Type an ordinary one in its place."
-    if "\\" in line:
-        return "Put a pattern in 'single quotes', where a backslash stands for itself."
-    return 'Write name = "text", with straight quotes; a name with spaces or signs needs them too.'
 
 
 def load_adapter(source: PathLike, *, address: str | None = None) -> Adapter:

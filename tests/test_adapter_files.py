@@ -154,6 +154,25 @@ def test_a_function_in_a_file_is_learned(load, tmp_path):
         bl.learn(load(text % "evn"))
 
 
+COUNTER = """def odd(word): return ["odd"] * (len(word) % 2)
+class Odd:
+    def reset(self): self.word = []; return odd(self.word)
+    def step(self, value): self.word.append(value); return odd(self.word)
+"""
+
+
+@pytest.mark.parametrize("setting", ["function = 'system.py:odd'", "object = 'system.py:Odd'"])
+def test_the_kind_that_is_asked_for_reaches_python_code(load, cli, tmp_path, setting):
+    (tmp_path / "system.py").write_text(COUNTER)
+    adapter = load(f"inputs = ['a']\n[python]\n{setting}")
+    model = bl.learn(adapter, kind="dfa", effort=0.01).model
+    assert model.accepts(["a"]) and not model.accepts(["a", "a"])
+    assert bl.learn(adapter, kind="moore", effort=0.01).model.greeting == ()
+    assert bl.check(adapter, model, effort=0.01).ok
+    cli("learn", "a.toml", "--kind", "dfa", "--effort", 0.01, "-o", "a.json")
+    assert not bl.diff(model, bl.load(tmp_path / "a.json"))
+
+
 def test_a_class_is_learned_from_its_calls_and_exceptions():
     calls = {"put": ("put_nowait", "x"), "get": "get_nowait", "full": lambda box: box.full()}
     model = bl.learn(Calls(lambda: queue.Queue(2), calls)).model

@@ -3,7 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from copy import deepcopy
 from enum import Enum
 from functools import cached_property, reduce
@@ -16,11 +16,12 @@ from msgspec import field
 
 from blackbox_learn.adapters.described import Conversation, Described
 from blackbox_learn.adapters.inputs import Input, Inputs
-from blackbox_learn.adapters.objects import frozen, verdict
+from blackbox_learn.adapters.objects import Labelling, frozen, verdict
 from blackbox_learn.adapters.outputs import CAPPED, Rules
 from blackbox_learn.adapters.settings import Settings, checked
+from blackbox_learn.adapters.watchdog import Hung, Watchdog
 from blackbox_learn.errors import BlackboxError, BrokenSystemError, UsageError, suggest
-from blackbox_learn.traces import UNKNOWN, Query, Symbol, Trace, show
+from blackbox_learn.traces import UNKNOWN, Query, Symbol, Trace, show, show_word
 
 In = TypeVar("In", bound=Input)
 
@@ -108,14 +109,23 @@ def plain(value: Any) -> Symbol:
     return (value if isinstance(value, type) else type(value)).__name__
 
 
-class _InProcess(Described[PythonSettings, In]):
+class _InProcess(Described[PythonSettings, In], Labelling):
     in_process = True
+
+    @cached_property
+    def _watchdog(self) -> Watchdog:
+        return self.cleanup.enter_context(closing(Watchdog(self.settings.timeout)))
+
+    @cached_property
+    def _sent(self) -> list[Symbol]:
+        """The inputs that this run has had an answer to."""
+        return []
 
     def aftermath(self, output: Symbol) -> Symbol:
         return UNKNOWN
 
     def target(self, reference: Any) -> Any:
-        return resolve(reference, self.here, self.settings.install)
+        return resolve(reference, self.placeholders.values["here"], self.settings.install)
 
     def argument(self, value: Any) -> Any:
         # The system may keep and change what it is given.
@@ -123,7 +133,9 @@ class _InProcess(Described[PythonSettings, In]):
 
     @property
     def accepts(self) -> bool:
-        return self.default_kind in ("dfa", "nfa")
+        if self.for_acceptor is None:
+            return self.default_kind in ("dfa", "nfa")
+        return self.for_acceptor
 
     def label(self, value: Any) -> Symbol:
         return verdict(value) if self.accepts else frozen(value)
@@ -137,12 +149,21 @@ class _InProcess(Described[PythonSettings, In]):
 
     def guarded(self, what: str, function: Callable[..., Any], *arguments: Any) -> Any:
         try:
-            return function(*arguments)
+            return self._watchdog.call(function, *arguments)
+        except Hung:
+            raise self.hung(what) from None
         except BlackboxError:
             raise
         except (Exception, SystemExit) as error:
             shown = show(self.placeholders.hide_text(repr(error)))
             raise BrokenSystemError(f"{what} raised {shown}. Correct it, or catch that.") from None
+
+    def hung(self, what: str) -> BrokenSystemError:
+        after = f" after {show_word(self._sent)}" if self._sent else ""
+        return BrokenSystemError(
+            f"{what} did not return within {self.settings.timeout:g} s{after}. If it is only slow, "
+            "raise timeout. If it blocks, call it in a way that does not."
+        )
 
 
 class Calls(_InProcess[Call], Conversation[PythonSettings, Call]):
@@ -165,7 +186,8 @@ class Calls(_InProcess[Call], Conversation[PythonSettings, Call]):
 
     @cached_property
     def _instance(self) -> Any:
-        return self.guarded("The factory", lambda: self._finish(self._factory()))
+        factory = self._factory
+        return self.guarded("The factory", lambda: self._finish(factory()))
 
     @cached_property
     def _runner(self) -> Any:
@@ -177,30 +199,36 @@ class Calls(_InProcess[Call], Conversation[PythonSettings, Call]):
         return self._runner.run(result) if inspect.iscoroutine(result) else result
 
     def begin(self) -> None:
+        self._sent.clear()
         with suppress(AttributeError):
             del self._instance
         self._instance  # noqa: B018
         self.raw = ""
 
     def answer(self, letter: int) -> Symbol:
-        call, instance = self.messages[letter], self._instance
+        call, symbol = self.messages[letter], self.inputs[letter]
         arguments = list(map(self.argument, call.args))
         keywords = {name: self.argument(value) for name, value in call.kwargs.items()}
         try:
-            if callable(call.call):
-                result = call.call(instance, *arguments, **keywords)
-            else:
-                result = self._member(instance, call.call)
-                if callable(result):
-                    result = self._call(result, arguments, keywords, letter)
-            result = self._finish(result)
+            result = self._watchdog.call(self._result, letter, arguments, keywords)
             value, raw = plain(result), ""
+        except Hung:
+            raise self.hung(f"The call {show(symbol)}") from None
         except BlackboxError:
             raise
         except (Exception, SystemExit) as error:
             value, raw = type(error).__name__, repr(error)
         self.raw = self.placeholders.hide_text(raw or repr(value))
-        return self.output(value, self.inputs[letter])
+        self._sent.append(symbol)
+        return self.output(value, symbol)
+
+    def _result(self, letter: int, arguments: list[Any], keywords: Any) -> Any:
+        call = self.messages[letter].call
+        if callable(call):
+            result = call(self._instance, *arguments, **keywords)
+        elif callable(result := self._member(self._instance, call)):
+            result = self._call(result, arguments, keywords, letter)
+        return self._finish(result)
 
     def _call(self, method: Any, arguments: list[Any], keywords: Any, letter: int) -> Any:
         try:
@@ -245,12 +273,15 @@ class Steps(_InProcess[Value], Conversation[PythonSettings, Value]):
 
     def begin(self) -> Symbol:
         self.raw = ""
+        self._sent.clear()
         greeting = self.guarded("reset()", self._system.reset)
         return None if greeting is None else self._seen(greeting, None)
 
     def answer(self, letter: int) -> Symbol:
         symbol, value = self.inputs[letter], self.argument(self.messages[letter].send)
-        return self._seen(self.guarded(f"step({symbol!r})", self._system.step, value), symbol)
+        result = self.guarded(f"step({symbol!r})", self._system.step, value)
+        self._sent.append(symbol)
+        return self._seen(result, symbol)
 
     def _seen(self, value: Any, symbol: Symbol) -> Symbol:
         self.raw = self.placeholders.hide_text(repr(value))

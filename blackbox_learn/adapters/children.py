@@ -1,7 +1,6 @@
 """Starts programs, each in a fresh folder that is also its home, and always ends them."""
 
 import os
-import shlex
 import shutil
 import signal
 import site
@@ -20,7 +19,7 @@ from msgspec import field
 
 from blackbox_learn.adapters import warden
 from blackbox_learn.adapters.placeholders import Placeholders, as_bytes
-from blackbox_learn.adapters.settings import Seconds, Settings
+from blackbox_learn.adapters.settings import Settings
 from blackbox_learn.errors import BrokenSystemError, UsageError
 from blackbox_learn.traces import EXITED
 
@@ -37,17 +36,6 @@ class ProgramSettings(Settings, frozen=True, kw_only=True):
     env: dict[str, str] = field(default_factory=dict)
     # Names and contents of files to write into the program's folder before it starts.
     files: dict[str, str] = field(default_factory=dict)
-    timeout: Seconds = 10.0
-
-
-def words_of(command: Sequence[str] | None, key: str = "command") -> list[str]:
-    try:
-        words = shlex.split(command) if isinstance(command, str) else list(command or ())
-    except ValueError as error:
-        raise UsageError(f"{key} cannot be split ({error}). Give it as a list.") from None
-    if not words or not words[0]:
-        raise UsageError(f'{key} names no program. Give it as a list: ["program", "argument"].')
-    return words
 
 
 def exit_output(status: int) -> str:
@@ -215,7 +203,7 @@ class Child:
     def failure(self, what: str, printed: bytes) -> BrokenSystemError:
         """An error that shows what the program printed, and the likeliest fix."""
         placeholders = self.launcher.placeholders
-        text = placeholders.hide(printed).decode(errors="backslashreplace").strip()
+        text = placeholders.text(printed).strip()
         lines = [f"{self.name} {what}"]
         if text:
             lines += [

@@ -9,7 +9,8 @@ from contextlib import ExitStack, suppress
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from blackbox_learn.adapters.children import Child, Launcher, ProgramSettings, exit_output, words_of
+from blackbox_learn.adapters.children import Child, Launcher, ProgramSettings, exit_output
+from blackbox_learn.adapters.command_lines import words_of
 from blackbox_learn.adapters.described import Described
 from blackbox_learn.adapters.inputs import Inputs, Message
 from blackbox_learn.adapters.listening import MAX_REPLY_BYTES
@@ -139,11 +140,11 @@ class Command(Described[CommandSettings, Message]):
         ran = run_to_end(self._launcher, command, feed, what, word=os.fsdecode(joined), **values)
         self.placeholders.values["tmp"] = ran.child.folder
         self._watch_for_misuse(ran)
-        raw = self._text(ran.output + ran.errors)
-        labelled = Trace.labelled(word, self._label(ran, what))
+        raw = self.placeholders.text(ran.output + ran.errors)
+        labelled = Trace.labelled(word, self._label(ran, raw, what))
         return Trace(labelled.inputs, labelled.outputs, ("",) * len(word) + (raw,))
 
-    def _label(self, ran: Outcome, what: str) -> Symbol:
+    def _label(self, ran: Outcome, raw: str, what: str) -> Symbol:
         if self.settings.label == "status":
             if ran.status < 0:
                 raise ran.child.failure(
@@ -152,15 +153,12 @@ class Command(Described[CommandSettings, Message]):
                     ran.errors,
                 )
             return ran.status in self.settings.accept
-        text = self._text(ran.output + ran.errors).replace("\r\n", "\n")
+        text = raw.replace("\r\n", "\n")
         silent = None if text else SILENT
         output = self.outputs.name(text.removesuffix("\n"), None, self.placeholders, silent)
         if ran.status in self.settings.accept:
             return output
         return exit_output(ran.status) + (f": {output}" if text else "")
-
-    def _text(self, printed: bytes) -> str:
-        return self.placeholders.hide(printed).decode(errors="backslashreplace")
 
     def _watch_for_misuse(self, ran: Outcome) -> None:
         misuses = self._misuses

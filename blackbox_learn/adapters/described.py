@@ -34,7 +34,7 @@ class Described(Adapter, Generic[S, In]):
         self, settings: S, inputs: Inputs, parse: Callable[[Any, str], In], outputs: Rules
     ) -> None:
         self.settings = settings
-        self.here = str(Path(settings.here).resolve())
+        self.here = str(Path(settings.here).absolute())
         self.shares_state = bool(settings.shares_state)
         self.inputs, given = named(inputs)
         self.messages = [

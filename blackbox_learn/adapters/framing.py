@@ -79,7 +79,7 @@ def guarded(function: Callable[[bytes], Any]) -> Frame:
 
     def frame(data: bytes) -> int:
         try:
-            size = function(data) or 0
+            size = function(bytes(data)) or 0
         except Exception as error:
             raise BrokenSystemError(
                 f"The frame function raised {type(error).__name__} on {len(data)} bytes. Make it "

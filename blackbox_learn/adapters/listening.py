@@ -11,9 +11,10 @@ import select
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
-from typing import Final, Literal
+from typing import Any, Final, Literal
 
 from blackbox_learn.adapters.children import ProgramSettings
+from blackbox_learn.adapters.endings import Endings
 from blackbox_learn.adapters.idle import Activity
 from blackbox_learn.adapters.settings import Seconds
 from blackbox_learn.errors import NondeterminismError
@@ -21,7 +22,7 @@ from blackbox_learn.errors import NondeterminismError
 MAX_REPLY_BYTES: Final = 8 * 2**20
 
 # The length of the first complete reply in the bytes, or 0 while there is none.
-Frame = Callable[[bytes], int]
+Frame = Callable[[Any], int]
 
 BUSY, DOZING, IDLE, GONE, HIDDEN = Activity
 
@@ -88,6 +89,7 @@ class Listener:
         self.several = several
         # The system may be idle only because it is waiting for another one.
         self.remote = remote and settings.idle == "check"
+        self.endings = Endings()
         self._silent: set[Hashable] = set()
         self._lingering: set[Hashable] = set()
         self._delays: dict[tuple[Hashable, Activity], float] = {}
@@ -118,7 +120,7 @@ class Listener:
         `context` hints at the system's state. It only decides how soon to look for idleness.
         """
         frame, poll = self.frame, channel.poll
-        reply, complete = b"", False
+        reply, complete = bytearray(), False
         started = active = time.monotonic()
         activity = HIDDEN
         # Looking at the system slows it down, so a reply that is likely to come gets a head start.
@@ -135,11 +137,13 @@ class Listener:
                 active = now
                 size = frame(reply) if frame and not message else 0
                 complete = size > 0
-                if complete and size < len(reply):
-                    self._lingering.add(key)
-                if complete and not self._may_go_on(key, reply):
-                    self._latest = key, HIDDEN, now
-                    return reply
+                if complete:
+                    self.endings.matched = True
+                    if size < len(reply):
+                        self._lingering.add(key)
+                    if not self._may_go_on(key, bytes(reply[:4])):
+                        self._latest = key, HIDDEN, now
+                        break
                 self._check_limits(reply, now - started)
                 pause = 0.0 if complete else pause
                 continue
@@ -154,6 +158,8 @@ class Listener:
                 activity = IDLE
             answered = complete if frame else bool(reply)
             if now - active >= self._patience(key, activity, answered):
+                if activity is not GONE:
+                    self._note_ending(activity, key, bytes(reply), answered, now - active)
                 self._ended_by(activity, key, context, answered, active)
                 channel.ended |= activity is GONE
                 break
@@ -162,7 +168,7 @@ class Listener:
             # poll counts in milliseconds, and most programs answer in far less than one.
             if message or 5e-6 < pause < 0.001:
                 time.sleep(pause)
-        return reply
+        return bytes(reply)
 
     def pipeline(self, channel: Channel, messages: list[bytes]) -> list[bytes]:
         """Send the messages at once, and return a frame for each, or those before the end."""
@@ -183,13 +189,13 @@ class Listener:
             raise Stuck("sent more replies than it got inputs", fix, data or replies[-1])
         return [*replies, data] if data else replies
 
-    def _may_go_on(self, key: Hashable, reply: bytes) -> bool:
+    def _may_go_on(self, key: Hashable, beginning: bytes) -> bool:
         """Whether to listen on after a complete reply. A new kind of reply is heard out once."""
         if self.several or key in self._lingering:
             return True
-        if self.owed or (key, reply[:4]) in self._beginnings or len(self._beginnings) > 200:
+        if self.owed or (key, beginning) in self._beginnings or len(self._beginnings) > 200:
             return False
-        self._beginnings.add((key, reply[:4]))
+        self._beginnings.add((key, beginning))
         return True
 
     def _patience(self, key: Hashable, activity: Activity, answered: bool) -> float:
@@ -214,6 +220,16 @@ class Listener:
         longest = max(2 * seconds, self._delays.get((key, activity), 0.0))
         self._delays[key, activity] = min(longest, self.settings.timeout / 2)
 
+    def _note_ending(
+        self, activity: Activity, key: Hashable, reply: bytes, answered: bool, waited: float
+    ) -> None:
+        if self.frame and not answered:
+            self.endings.incomplete(key, reply)
+        # The first silence, and a new kind of reply, are waited out only once.
+        always = not self.frame or self.several or key in self._lingering
+        if activity is not IDLE and (always if answered else key in self._silent):
+            self.endings.waited_out(key, reply, waited)
+
     def _ended_by(
         self, activity: Activity, key: Hashable, context: Hashable, answered: bool, active: float
     ) -> None:
@@ -225,17 +241,17 @@ class Listener:
             if activity is not GONE:
                 self._silent.add(key)
 
-    def _check_limits(self, reply: bytes, seconds: float) -> None:
+    def _check_limits(self, reply: bytes | bytearray, seconds: float) -> None:
         if len(reply) > MAX_REPLY_BYTES:
             raise Stuck(
                 f"flooded its output with more than {MAX_REPLY_BYTES // 2**20} MiB",
                 "Leave out the input that causes it, or make the system say less.",
-                reply,
+                bytes(reply),
             )
         if seconds > self.settings.timeout:
             raise Stuck(
                 f"did not finish answering within {self.settings.timeout:g} s",
                 "If it is only slow, raise timeout. If it has answered, check what ends a reply; "
                 'for a program that never blocks on its input, set idle = "ignore".',
-                reply,
+                bytes(reply),
             )

@@ -12,7 +12,8 @@ from typing import Annotated, Any
 import msgspec
 from pexpect.fdpexpect import fdspawn
 
-from blackbox_learn.adapters.children import Launcher, exit_output, words_of
+from blackbox_learn.adapters.children import Launcher, exit_output
+from blackbox_learn.adapters.command_lines import words_of
 from blackbox_learn.adapters.idle import Activity, Watch
 from blackbox_learn.adapters.inputs import Inputs, Message
 from blackbox_learn.adapters.listening import Channel, Listener, ListenerSettings
@@ -154,6 +155,14 @@ class Process(Stream[ProcessSettings]):
     def name(self) -> str:
         return f"`{self.command[0]}`"
 
+    @property
+    def framing(self) -> str:
+        return "The prompt" if self._prompt else ""
+
+    @property
+    def way_to_end(self) -> str:
+        return "Set prompt to the text that ends every reply and comes nowhere else"
+
     def begin(self) -> str:
         launcher, started = self._launcher, self._started
         if started:
@@ -178,14 +187,14 @@ class Process(Stream[ProcessSettings]):
             sent = self._plain(self.encode(letter))
             if text.startswith(sent) and self._is_echo(reply):
                 text = text.removeprefix(sent)
-        hidden = self.placeholders.hide(text).decode(errors="backslashreplace")
+        hidden = self.placeholders.text(text)
         output = self.outputs.name(
             hidden.removesuffix("\n"),
             self.symbol(letter),
             self.placeholders,
             otherwise=None if hidden else SILENT,
         )
-        return self.placeholders.hide(reply).decode(errors="backslashreplace"), output
+        return self.placeholders.text(reply), output
 
     def ending(self, reply: bytes, letter: int | None) -> str:
         child = self.channel.child

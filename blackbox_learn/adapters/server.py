@@ -14,8 +14,9 @@ from typing import Literal, TypeVar
 from urllib.parse import urlsplit
 
 from blackbox_learn.adapters import warden
-from blackbox_learn.adapters.children import Child, Launcher, exit_output, words_of
+from blackbox_learn.adapters.children import Child, Launcher, exit_output
 from blackbox_learn.adapters.command import run_to_end
+from blackbox_learn.adapters.command_lines import words_of
 from blackbox_learn.adapters.idle import Activity, Watch
 from blackbox_learn.adapters.listening import ListenerSettings
 from blackbox_learn.adapters.placeholders import Placeholders
@@ -58,6 +59,8 @@ class ServerSettings(ListenerSettings, frozen=True, kw_only=True):
                 "A server that was not started here cannot be restarted or have its files "
                 "restored. Reset it with reset_messages or reset_command."
             )
+        if self.reset_command:
+            words_of(self.reset_command, "reset_command")
         places = [*words_of(self.command or "-"), *self.env.values(), *self.files.values()]
         if not self.address and not any("{port}" in place for place in places):
             raise UsageError(
@@ -151,7 +154,7 @@ class Server:
         return os.pread(self._log, _KEPT_LOG_BYTES, max(0, size - _KEPT_LOG_BYTES))
 
     def last_words(self) -> str:
-        return self.placeholders.hide(self.printed()).decode(errors="backslashreplace")[-2000:]
+        return self.placeholders.text(self.printed())[-2000:]
 
     def exit(self) -> str | None:
         """The output for the end of a server that was started here, if it has ended.

@@ -23,6 +23,8 @@ class Settings(Table, frozen=True, kw_only=True):
     # The folder that `{here}` stands for.
     here: str = "."
     shares_state: bool | None = None
+    # After this long, the system counts as hung.
+    timeout: Seconds = 10.0
     # What to tell a user who lacks the program.
     install: str = ""
 

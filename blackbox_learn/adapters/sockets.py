@@ -1,5 +1,6 @@
 """A server that is spoken to over a socket."""
 
+import time
 from collections import deque
 from contextlib import suppress
 from functools import cached_property
@@ -20,6 +21,7 @@ from blackbox_learn.errors import BlackboxError, BrokenSystemError, UsageError, 
 from blackbox_learn.traces import CLOSED, SILENT, Query, Symbol, Trace
 
 _PIPELINED_BYTES = 16384
+_NOTICEABLE_SECONDS = 1.0
 
 
 class SocketSettings(ServerSettings, frozen=True, kw_only=True):
@@ -52,6 +54,7 @@ class Tcp(Stream[SocketSettings]):
     _connection_type: ClassVar[type[Connection]] = Connection
     # The raw reply and the output with which the present connection opened.
     _greeting: tuple[str | None, str]
+    _waited_for_greeting = False
     # The word to pipeline after the next reset.
     _word: tuple[Symbol, ...] = ()
 
@@ -105,7 +108,9 @@ class Tcp(Stream[SocketSettings]):
         if settings.length or settings.end:
             return settings.length or framing.Ending(settings.end or "")
         way = settings.frame or "line"
-        return framing.NAMED.get(way) or framing.guarded(resolve(way, self.here))
+        return framing.NAMED.get(way) or framing.guarded(
+            resolve(way, self.placeholders.values["here"])
+        )
 
     @cached_property
     def listener(self) -> Listener:  # type: ignore[override]
@@ -137,6 +142,19 @@ class Tcp(Stream[SocketSettings]):
     def name(self) -> str:
         return "the server"
 
+    @property
+    def framing(self) -> str:
+        given = [key for key in ("end", "length", "frame") if getattr(self.settings, key)]
+        return f"The setting {given[0]}" if given else ""
+
+    @property
+    def way_to_end(self) -> str:
+        if self.settings.several or self._frame is DATAGRAM:
+            return "If each input gets one message, set always_replies = true in place of several"
+        if self.settings.binary:
+            return "Set length or frame to say where a whole reply ends"
+        return "Set end to a pattern that matches the last line of every reply"
+
     def _disconnect(self) -> None:
         while self._connections:
             self._connections.pop().close()
@@ -166,7 +184,7 @@ class Tcp(Stream[SocketSettings]):
     def _greet(self) -> str:
         if self._greets is False:
             return self.output_for(b"", None)
-        listener = self.listener
+        listener, started = self.listener, time.monotonic()
         listener.owed = bool(self._greets and listener.frame)
         try:
             greeting = self.exchange(b"", None)
@@ -174,7 +192,13 @@ class Tcp(Stream[SocketSettings]):
             listener.owed = self._owed
         if self._greets is None:
             self._greets = bool(self.raw)
+            seconds = time.monotonic() - started
+            self._waited_for_greeting = not self._greets and seconds > _NOTICEABLE_SECONDS
         return greeting
+
+    def advice(self) -> str:
+        wait = "The server sent no greeting. Set greeting = false to save the wait for one."
+        return super().advice() or (wait if self._waited_for_greeting else "")
 
     def _send_unobserved(self, given: list[Message]) -> None:
         messages = [self._wrapped(m.encode(self.placeholders, self.newline)) for m in given]
@@ -227,8 +251,7 @@ class Tcp(Stream[SocketSettings]):
     def answer(self, letter: int) -> Symbol:
         if self._replies:
             return self.output_for(self._replies.popleft(), letter)
-        self.listener.expect_nothing(self.channel)
-        return self.exchange(self._wrapped(self.encode(letter)), letter)
+        return super().answer(letter)
 
     def _messages(self, reply: bytes) -> list[bytes]:
         return framing.split(reply, self._frame)
@@ -301,6 +324,9 @@ class Udp(Tcp):
     @cached_property
     def _frame(self) -> Frame | None:
         return DATAGRAM
+
+    def encode(self, letter: int) -> bytes:
+        return self._wrapped(super().encode(letter))
 
     def _wrapped(self, message: bytes) -> bytes:
         return len(message).to_bytes(4) + message

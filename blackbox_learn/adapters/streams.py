@@ -41,6 +41,16 @@ class Stream(Conversation[S, Message]):
     def ending(self, reply: bytes, letter: int | None) -> str:
         """The output for the last reply, which may be empty, of a system that has gone."""
 
+    @property
+    @abstractmethod
+    def framing(self) -> str:
+        """The setting that says where a reply ends, if the user gave one."""
+
+    @property
+    @abstractmethod
+    def way_to_end(self) -> str:
+        """How the user can say where a reply ends, so that it need not be waited out."""
+
     @cached_property
     def _encoded(self) -> dict[int, bytes]:
         return {}
@@ -103,9 +113,27 @@ class Stream(Conversation[S, Message]):
             "longer did not help. Stop it from sending unasked, or raise quiet."
         )
 
+    def advice(self) -> str:
+        endings = self.listener.endings
+        if self.framing and not endings.matched and endings.unmatched is not None:
+            return (
+                f"{self.framing} has never matched; replies end with "
+                f"{self._shown(endings.unmatched)}. Correct it, or leave it out."
+            )
+        if not endings.slow:
+            return ""
+        key, tail = endings.slow
+        what = show(self.inputs[key]) if type(key) is int else "a reset"
+        slow = f"Most of the time goes on waiting to see whether more follows {what}"
+        shorter = f"lower quiet from {self.settings.quiet:g} s"
+        if not tail:
+            return f"{slow}, which gets no reply. If {self.name} is never that slow, {shorter}."
+        return (
+            f"{slow}, whose reply ends with {self._shown(tail)}. {self.way_to_end}, or {shorter}."
+        )
+
     def _when(self, letter: object) -> str:
         return f"After {show(self.inputs[letter])}" if type(letter) is int else "At its start"
 
     def _shown(self, reply: bytes) -> str:
-        text = self.placeholders.hide(reply).decode(errors="backslashreplace")
-        return repr(text[-_SHOWN_CHARACTERS:])
+        return repr(self.placeholders.text(reply)[-_SHOWN_CHARACTERS:])

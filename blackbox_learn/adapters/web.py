@@ -139,7 +139,7 @@ class Http(Conversation[HttpSettings, Request]):
             return self._failed(error.reason if isinstance(error, URLError) else error, message)
         head = "".join(f"{name}: {value}\n" for name, value in response.headers.items())
         whole = f"{response.status} {response.reason}\n{head}\n".encode("latin-1") + body
-        self.raw = self.placeholders.hide(whole).decode(errors="backslashreplace")
+        self.raw = self.placeholders.text(whole)
         summary = str(response.status)
         if 300 <= response.status < 400 and (target := response.headers["Location"]):
             place = target.removeprefix(self._base).partition("?")[0]

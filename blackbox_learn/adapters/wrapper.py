@@ -27,5 +27,8 @@ class Wrapper(Adapter):
     def aftermath(self, output: Symbol) -> Symbol:
         return self.adapter.aftermath(output)
 
+    def advice(self) -> str:
+        return self.adapter.advice()
+
     def fingerprint(self) -> str:
         return self.adapter.fingerprint()

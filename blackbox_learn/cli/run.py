@@ -1,6 +1,10 @@
 """`blackbox-learn run`."""
 
 import json
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 import click
 
@@ -29,20 +33,41 @@ def command(adapter: str, inputs: tuple[str, ...], address: str | None, as_json:
     word = tuple(known[name] for name in inputs)
     with system:
         trace = system.run(Query(word))
+        advice = system.advice()
     rows = _rows(system, word, trace)
     if as_json:
         steps = [dict(zip(("input", "output", "raw"), row, strict=True)) for row in rows]
         click.echo(json.dumps(steps, default=repr))
-        return
-    table = [("input", "output", "raw reply")] + [
-        ("(start)" if symbol is None else show(symbol), show(output), repr(raw))
-        for symbol, output, raw in rows
-    ]
-    widths = [min(max(len(row[column]) for row in table), 48) for column in (0, 1)]
-    for name, output, raw in table:
-        click.echo(inert(f"{name:{widths[0]}}  {output:{widths[1]}}  {raw}"))
-    if not inputs:
-        click.echo(inert(f"Inputs to try: {', '.join(map(show, known))}"), err=True)
+    else:
+        table = [("input", "output", "raw reply")] + [
+            ("(start)" if symbol is None else show(symbol), show(output), inert(repr(raw)))
+            for symbol, output, raw in rows
+        ]
+        click.echo("\n".join(_lines(table)))
+        if not inputs:
+            click.echo(inert(f"Inputs to try: {', '.join(map(show, known))}"), err=True)
+    if advice:
+        click.echo(inert(advice), err=True)
+
+
+def _lines(table: Sequence[Sequence[str]]) -> Iterator[str]:
+    """The table, with each cell folded to fit its column."""
+    room = max(shutil.get_terminal_size((100, 24)).columns, 60) - 4
+    longest = [max(map(len, column)) for column in zip(*table, strict=True)]
+    first = min(longest[0], room // 4)
+    second = min(longest[1], max((room - first) // 2, room - first - longest[2]))
+    widths = first, second, room - first - second
+    for row in table:
+        for cells in zip_longest(*map(_folded, row, widths), fillvalue=""):
+            yield "  ".join(map(str.ljust, cells, widths)).rstrip()
+
+
+def _folded(text: str, width: int) -> list[str]:
+    """Long text is cut after its line ends, or else after a space, or else anywhere."""
+    if len(text) <= width:
+        return [text]
+    line, part = rf".{{0,{width - 2}}}?\\n(?!.$)", f".{{1,{width}}}"
+    return re.findall(rf"{line}|{part}$|.{{1,{width - 1}}} |{part}", text)
 
 
 def _rows(system: Adapter, word: tuple[Symbol, ...], trace: Trace) -> list[tuple[Symbol, ...]]:
