@@ -1,6 +1,6 @@
 """CPU time and peak memory of every feature, beside AALpy wherever it has the feature. Linux only.
 
-python -m benchmarks.breadth [WORD ...] [--states 10 50 500] [--chain] [--cap SECONDS]
+python -m benchmarks.breadth [WORD ...] [--states 10 50 500] [--chain] [--cap SECONDS] [--alone]
 
 A row of the tables below makes, for a target machine, the work to be timed. Each cell is measured
 in a process of its own. WORD picks the rows whose names hold it.
