@@ -162,6 +162,7 @@ class Loop:
         return kind.from_tables(tree.inputs, [], nothing, nothing, greeting=greeting)
 
     def _result(self, stop: Stop, detail: str = "") -> Result:
+        self.budget.pass_on_advice()
         model = self._best_so_far() if stop.cut_short or not self.latest else self.latest
         passed = tuple(self.tester.passed)
         proofs = [stage.extra_states for stage in passed if stage.extra_states is not None]

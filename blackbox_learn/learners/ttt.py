@@ -5,10 +5,11 @@ been sifted to the leaf of its target. A counterexample splits one leaf with a s
 long, and is therefore temporary. It is replaced as soon as an input followed by a final suffix
 splits the same states, so final suffixes stay shorter than the number of states.
 
-It departs from the paper in two ways. An inner node branches on all the outputs along its suffix,
-where the system shows them, and the top two levels then start with suffixes of six inputs. And a
-block whose temporary suffix is replaced is sifted again from the answers in the observation tree,
-where the paper carves up the old subtree.
+It departs from the paper in three ways. An inner node branches on all the outputs along its suffix,
+where the system shows them, and the top two levels then start with suffixes of six inputs. A block
+whose temporary suffix is replaced is sifted again from the answers in the observation tree, where
+the paper carves up the old subtree. And in a large run, each counterexample is tried from other
+states too.
 """
 
 from collections import deque
@@ -24,8 +25,9 @@ from blackbox_learn.traces import Letters
 Edge = tuple[int, int, int]
 
 _FIRST_SUFFIXES = 6
-# From this many states on, a round of the loop costs more than a query for each input.
-_LARGE = 50
+# From here on, a round of the loop takes longer than thousands of queries that may spare one.
+_MANY_SPLITS, _LARGE_TREE = 30, 100_000
+_WORDS_RETRIED = 60
 
 
 @dataclass(eq=False, slots=True)
@@ -67,16 +69,18 @@ class TTT(MachineLearner):
         self._open: list[tuple[Edge, Branch]] = []
         # The topmost branches with a temporary suffix.
         self._blocks: dict[Branch, None] = {}
-        # New states, each with the suffix that brought it to light.
-        self._recent: deque[tuple[int, Letters]] = deque()
+        # States with a word to try from there, and the words that have shown a wrong transition.
+        self._hunches: deque[tuple[int, Letters]] = deque()
+        self._telling: dict[Letters, None] = {}
+        self._splits = 0
 
     def hypothesis(self) -> Machine:
         if not self.nodes:
             node = self.oracle.ask(())
             self._new_state(node, self._sift(node, self.root))
         self._close()
-        while self._recent:
-            self._look_for_twins(*self._recent.popleft())
+        while self._hunches:
+            self._try(*self._hunches.popleft())
         return self.machine(self.next)
 
     def refine(self, counterexample: Letters) -> None:
@@ -89,8 +93,9 @@ class TTT(MachineLearner):
             state, letter, suffix = self.wrong_transition(counterexample)
             self._split(state, letter, suffix)
             self._close()
-            if known >= _LARGE:
-                self._recent += [(state, suffix) for state in range(known, len(self.nodes))]
+            self._splits += 1
+            if self._splits > _MANY_SPLITS and len(self.tree) > _LARGE_TREE:
+                self._follow_up(known, letter, suffix)
             while any(map(self._finalise, list(self._blocks))):
                 self._close()
 
@@ -98,16 +103,23 @@ class TTT(MachineLearner):
         for counterexample in counterexamples:
             self.refine(counterexample)
 
-    def _look_for_twins(self, state: int, suffix: Letters) -> None:
-        """What set a new state apart, such as a mode, often lasts into the states after it."""
-        for letter in self.letters:
-            word = (letter, *suffix)
-            seen, here = self.oracle.outputs(word, self.nodes[state]), state
-            for length, step in enumerate(word, 1):
-                if self.output[here][step] != seen[length] and seen[length]:
-                    self.refine(self.access[state] + word[:length])
-                    break
-                here = self.next[here][step]
+    def _follow_up(self, known: int, letter: int, suffix: Letters) -> None:
+        """Faults come in families. What set a state apart, such as a mode, often lasts into the
+        states after it, and the word that showed it often shows another elsewhere."""
+        for state in range(known, len(self.nodes)):
+            self._hunches += [(state, (first, *suffix)) for first in self.letters]
+            self._hunches += [(state, word) for word in list(self._telling)[-_WORDS_RETRIED:]]
+        if (word := (letter, *suffix)) not in self._telling:
+            self._telling[word] = None
+            self._hunches += [(state, word) for state in range(len(self.nodes))]
+
+    def _try(self, state: int, word: Letters) -> None:
+        seen, here = self.oracle.outputs(word, self.nodes[state]), state
+        for length, letter in enumerate(word, 1):
+            if self.output[here][letter] != seen[length] and seen[length]:
+                self.refine(self.access[state] + word[:length])
+                break
+            here = self.next[here][letter]
 
     def _answer(self, node: int, suffix: Letters) -> Hashable:
         if self.oracle.whole_words:

@@ -53,6 +53,11 @@ class Budget:
     def steps(self) -> int:
         return self.adapter.steps - self._earlier[1]
 
+    def pass_on_advice(self) -> None:
+        if (advice := self.adapter.advice()) not in self._advised:
+            self._advised.add(advice)
+            self.listener(Notice(advice))
+
     def check(self) -> None:
         """Report progress when it is due, and raise LimitReached past a limit."""
         now = time.monotonic()
@@ -61,9 +66,7 @@ class Budget:
             self.listener(
                 Progress(self.activity, self.states(), self.resets, self.steps, self.done)
             )
-            if (advice := self.adapter.advice()) not in self._advised:
-                self._advised.add(advice)
-                self.listener(Notice(advice))
+            self.pass_on_advice()
         if now >= self._deadline:
             raise LimitReached(Stop.TIME_LIMIT)
         if self.adapter.steps - self._earlier[1] >= self._max_steps:

@@ -1,55 +1,59 @@
-"""Checks a hypothesis against all that was observed, before the system is asked anything."""
+"""Checks a hypothesis against all that was observed, before the system is asked anything.
 
-from collections.abc import Iterator
-from itertools import islice
-from typing import Any
+A transition's *cell* is its source times the number of inputs, plus its letter. Flat tables of ints
+keep the pass quick, and give the garbage collector no reason to walk a large tree.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 
 from blackbox_learn.models import Machine, Model
 from blackbox_learn.traces import Letters
 from blackbox_learn.tree import ROOT, UNSEEN, ObservationTree
 
-# For each letter, the predicted output's code and the next row.
-Row = Any
+Cells = Sequence[int] | Mapping[int, int]
 
 
 def disagreements(tree: ObservationTree, hypothesis: Model) -> Iterator[Letters]:
     """The observed words on which the hypothesis first goes wrong."""
     if tree.output[ROOT] not in (UNSEEN, tree.outputs.code(hypothesis.greeting)):
         yield ()
-    lost: Row = []
-    lost += [(UNSEEN, lost)] * tree.width
-    reached = [_first_row(tree, hypothesis)] * (ROOT + 1)
+    outputs, onward, lost = _tables(tree, hypothesis)
+    reached = [hypothesis.start * tree.width] * (ROOT + 1)
     # A node comes after its parent, so one pass in order visits the whole tree.
     edges = zip(tree.parent, tree.letter, tree.output, strict=False)
     for parent, letter, seen in islice(edges, ROOT + 1, len(tree.parent)):
-        predicted, row = reached[parent][letter]
-        if seen != predicted and seen and predicted:
+        cell = reached[parent] + letter
+        if seen != outputs[cell] and seen and outputs[cell]:
             yield tree.word(len(reached))
-            row = lost
-        reached.append(row)
+            reached.append(lost)
+        else:
+            reached.append(onward[cell])
 
 
-def _first_row(tree: ObservationTree, hypothesis: Model) -> Row:
+def _tables(tree: ObservationTree, hypothesis: Model) -> tuple[Cells, Cells, int]:
+    """Each cell's output code and the next first cell, and a first cell that predicts nothing."""
+    width = tree.width
     if isinstance(hypothesis, Machine) and hypothesis.complete:
         codes = tree.outputs.codes(hypothesis.outputs.symbols)
-        rows: list[Row] = [[] for _ in hypothesis.states]
-        for row, outputs, targets in zip(rows, hypothesis.output, hypothesis.next, strict=True):
-            row += zip(map(codes.__getitem__, outputs), map(rows.__getitem__, targets), strict=True)
-        return rows[0]
-    met: dict[int, Row] = {}
+        *firsts, lost = range(0, (len(hypothesis.states) + 1) * width, width)
+        outputs = [*map(codes.__getitem__, chain(*hypothesis.output)), *[UNSEEN] * width]
+        return outputs, [*map(firsts.__getitem__, chain(*hypothesis.next)), *[lost] * width], lost
 
-    class LazyRow(dict[int, tuple[int, Row]]):
-        """An NFA's subsets are too many to list, so only those that the tree meets are made."""
+    # An NFA's subsets are too many to list, so only those that the tree meets are worked out.
+    lost = -2 * width
+    code, move = tree.outputs.code, hypothesis.move
+    return (
+        _OnDemand(lambda cell: code(move(*divmod(cell, width))[1]) if cell >= -width else UNSEEN),
+        _OnDemand(lambda cell: move(*divmod(cell, width))[0] * width if cell >= -width else lost),
+        lost,
+    )
 
-        def __init__(self, state: int) -> None:
-            self.state, met[state] = state, self
 
-        def __missing__(self, letter: int) -> tuple[int, Row]:
-            target, output = hypothesis.move(self.state, letter)
-            self[letter] = (
-                tree.outputs.code(output),
-                met[target] if target in met else LazyRow(target),
-            )
-            return self[letter]
+class _OnDemand(dict[int, int]):
+    def __init__(self, work_out: Callable[[int], int]) -> None:
+        self._work_out = work_out
 
-    return LazyRow(hypothesis.start)
+    def __missing__(self, cell: int) -> int:
+        value = self[cell] = self._work_out(cell)
+        return value
