@@ -210,6 +210,6 @@ def test_an_instances_advice_reaches_the_user():
         def advice(self):
             return "Set a prompt." if self.steps else ""
 
-    with in_parallel(Advising(bl.from_regex("a")), 2) as pool:
+    with in_parallel(Advising(bl.from_regex("a")), 1) as pool:
         pool.run(Query(("a",)))
         assert pool.advice() == "Set a prompt."

@@ -167,7 +167,9 @@ class Pool(Wrapper):
         if reply := worker.receive():
             self.adapter.resets += reply.resets
             self.adapter.steps += reply.steps
-            self._advice = self._advice or reply.advice
+            # Instances would each word the same advice in their own way.
+            if self._workers[:1] == [worker]:
+                self._advice = reply.advice or self._advice
         return reply
 
     def _replace(self, worker: Worker) -> None:
