@@ -57,6 +57,11 @@ def show(symbol: Symbol) -> str:
     return text if text.isprintable() else ascii(text)
 
 
+def inert(text: str) -> str:
+    """The text with every character that a terminal would obey written as an escape."""
+    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
+
+
 def show_word(word: Iterable[Symbol]) -> str:
     return ", ".join(map(show, word)) or "(no input)"
 

@@ -10,6 +10,7 @@ import click
 
 from blackbox_learn import __version__
 from blackbox_learn.errors import BlackboxError, UsageError, suggest
+from blackbox_learn.traces import inert
 
 # Listed here so that --help imports none of them.
 COMMANDS = {
@@ -67,11 +68,6 @@ class Commands(click.Group):
             fault = "This is a fault in blackbox-learn. Please report it with the lines above."
             click.echo(inert(traceback.format_exc() + fault), err=True)
             sys.exit(INTERNAL_ERROR)
-
-
-def inert(text: str) -> str:
-    """The text with every character that a terminal would obey written as an escape."""
-    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -13,7 +13,7 @@ import click
 from blackbox_learn import formats, journal
 from blackbox_learn.checking import Update, Verdict, check, update
 from blackbox_learn.checking.junit import junit
-from blackbox_learn.cli import inert, options, reporting
+from blackbox_learn.cli import options, reporting
 from blackbox_learn.cli.learn import PARTIAL, result_data, save_model
 from blackbox_learn.cli.progress import showing_progress
 from blackbox_learn.cli.reading import reading_options
@@ -21,6 +21,7 @@ from blackbox_learn.config import adapter_path, load_adapter
 from blackbox_learn.errors import FileError, UsageError
 from blackbox_learn.files import write_atomically
 from blackbox_learn.models import Model
+from blackbox_learn.traces import inert
 from blackbox_learn.verifying import Rule, rules_of, verify
 
 

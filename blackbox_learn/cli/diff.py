@@ -8,9 +8,10 @@ from pathlib import Path
 import click
 
 from blackbox_learn.checking import diff
-from blackbox_learn.cli import inert, options, reporting
+from blackbox_learn.cli import options, reporting
 from blackbox_learn.cli.reading import reading_options
 from blackbox_learn.models import Model
+from blackbox_learn.traces import inert
 
 
 @click.command()

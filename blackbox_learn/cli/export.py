@@ -7,11 +7,12 @@ from typing import Any
 import click
 
 from blackbox_learn import formats
-from blackbox_learn.cli import inert, options
+from blackbox_learn.cli import options
 from blackbox_learn.cli.reading import reading_options
 from blackbox_learn.errors import UsageError
 from blackbox_learn.journal import beside
 from blackbox_learn.models import Model
+from blackbox_learn.traces import inert
 
 
 @click.command()

@@ -8,14 +8,14 @@ from typing import Any
 import click
 
 from blackbox_learn import formats
-from blackbox_learn.cli import inert, options
+from blackbox_learn.cli import options
 from blackbox_learn.cli.progress import showing_progress
 from blackbox_learn.errors import UsageError
 from blackbox_learn.models import KINDS
 from blackbox_learn.passive import accuracy, infer, read_samples
 from blackbox_learn.passive.inference import ALGORITHMS, MAX_STATES, RUNS, plan
 from blackbox_learn.passive.samples import Examples
-from blackbox_learn.traces import show_word
+from blackbox_learn.traces import inert, show_word
 
 
 @click.command()

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from blackbox_learn.cli import inert
 from blackbox_learn.config import read_adapter_file, ready_made
 from blackbox_learn.errors import FileError, UsageError, suggest
 from blackbox_learn.files import read_text, write_atomically
+from blackbox_learn.traces import inert
 
 
 @click.command()

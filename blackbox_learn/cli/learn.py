@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from blackbox_learn import formats, journal
-from blackbox_learn.cli import INTERRUPTED, inert, options
+from blackbox_learn.cli import INTERRUPTED, options
 from blackbox_learn.cli.progress import showing_progress
 from blackbox_learn.config import load_adapter
 from blackbox_learn.errors import BlackboxError, Interrupted, UsageError
@@ -17,6 +17,7 @@ from blackbox_learn.learners import ALGORITHMS
 from blackbox_learn.learning import learn
 from blackbox_learn.models import KINDS, Model, kind_named
 from blackbox_learn.result import Result
+from blackbox_learn.traces import inert
 
 PARTIAL = 4
 

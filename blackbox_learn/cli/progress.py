@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 import click
 
-from blackbox_learn.cli import inert
 from blackbox_learn.events import Event, Listener, Notice, Progress
+from blackbox_learn.traces import inert
 
 _SECONDS_BETWEEN_PLAIN_LINES = 5
 

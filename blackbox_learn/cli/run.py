@@ -9,10 +9,10 @@ from itertools import zip_longest
 import click
 
 from blackbox_learn.adapters.base import Adapter
-from blackbox_learn.cli import inert, options
+from blackbox_learn.cli import options
 from blackbox_learn.config import load_adapter
 from blackbox_learn.errors import UsageError, suggest
-from blackbox_learn.traces import Query, Symbol, Trace, show
+from blackbox_learn.traces import Query, Symbol, Trace, inert, show
 
 
 @click.command()

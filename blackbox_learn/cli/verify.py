@@ -7,11 +7,12 @@ from pathlib import Path
 
 import click
 
-from blackbox_learn.cli import inert, options
+from blackbox_learn.cli import options
 from blackbox_learn.cli.reading import reading_options
 from blackbox_learn.config import adapter_path, load_adapter
 from blackbox_learn.errors import UsageError
 from blackbox_learn.models import Model
+from blackbox_learn.traces import inert
 from blackbox_learn.verifying import load_rules, rules_of, verify
 
 

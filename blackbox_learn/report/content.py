@@ -8,7 +8,7 @@ from blackbox_learn.formats.drawing import Drawing, Mark
 from blackbox_learn.formats.paths import entrances, main_path
 from blackbox_learn.models import DFA, NFA, Machine, Model
 from blackbox_learn.result import KIND_NAMES, counted, established
-from blackbox_learn.traces import Alphabet, Codebook, Symbol, Word, show
+from blackbox_learn.traces import Alphabet, Codebook, Symbol, Word, inert, show
 
 _LONGEST_REPLY: Final = 2_000
 _LONGEST_PATH: Final = 200
@@ -105,5 +105,4 @@ def _names(symbols: Sequence[Symbol]) -> list[str]:
 
 def _visible(raw: str) -> str:
     text = raw[:_LONGEST_REPLY].replace("\r\n", "\n").rstrip("\n")
-    shown = "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
-    return shown + "…" * (len(raw) > _LONGEST_REPLY)
+    return inert(text) + "…" * (len(raw) > _LONGEST_REPLY)
