@@ -2,9 +2,11 @@
 
 python -m benchmarks.learners random [--states 100 1000 5000]
 python -m benchmarks.learners model FILE [--algorithm ttt]
+python -m benchmarks.learners long FILE
 """
 
 import argparse
+import math
 import resource
 import signal
 import tempfile
@@ -161,6 +163,16 @@ def one_model(options: argparse.Namespace) -> None:
     print(timed("diff", lambda: len(bl.diff(model, loaded))), "differences from the target")
 
 
+def long_run(options: argparse.Namespace) -> None:
+    """The default learner and tests, until ten million steps are spent."""
+    target = Target.read(options.file)
+    system = CountingSystem(target)
+    started = time.process_time()
+    result = bl.learn(system, target.inputs, effort=math.inf, max_steps=10_000_000)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10
+    print(f"{result.steps:,} steps: {time.process_time() - started:.0f} s of CPU, {peak:,.0f} MiB")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
@@ -174,6 +186,9 @@ def main() -> None:
     model.add_argument("file", type=Path)
     model.add_argument("--algorithm", default="ttt")
     model.set_defaults(measure=one_model)
+    long = commands.add_parser("long")
+    long.add_argument("file", type=Path)
+    long.set_defaults(measure=long_run)
     options = parser.parse_args()
     options.measure(options)
 
