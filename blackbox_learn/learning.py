@@ -47,14 +47,16 @@ def learn(
     """Learn a model of `system`. docs/api.md describes each argument.
 
     `system` is an object with `reset()` and `step(symbol)`, a function of a whole word, a model,
-    or an adapter. `kind` is "mealy" unless the adapter or the baseline implies another. A limit
-    ends the run with a partial model; Ctrl-C raises `Interrupted`, which holds one.
+    or an adapter. `kind` is "mealy" unless the adapter, the algorithm or the baseline implies
+    another. A limit gives a partial model; Ctrl-C raises `Interrupted`, which holds one.
     """
     require_positive(effort=effort, workers=workers, max_states=max_states)
     if resume and journal is None:
         raise UsageError("resume=True needs the journal to continue from. Pass journal=PATH.")
     if baseline is not None and not isinstance(baseline, Model):
         raise UsageError(f"baseline is {baseline!r}. Pass a model, such as load(PATH) gives.")
+    if kind is None and str(algorithm).lower().startswith("nlstar"):
+        kind = "nfa"
     kind = kind or (baseline.kind if baseline else as_adapter(system).default_kind)
     model_kind = kind_named(kind)
     if baseline and baseline.kind != model_kind.kind:

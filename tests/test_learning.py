@@ -178,6 +178,8 @@ def test_a_language_that_starts_all_rejecting_is_learned():
 
 def test_a_function_may_return_one_output_for_each_input():
     assert bl.learn(TARGET.run, "abc").model == TARGET
+    assert bl.learn(lambda word: tuple(TARGET.run(word)), "abc").model == TARGET
+    assert bl.learn(lambda word: word[-1:], "ab").model.run("ab") == [("a",), ("b",)]
 
 
 def test_outputs_that_the_system_goes_on_changing_are_copied():
@@ -200,7 +202,7 @@ def test_outputs_that_the_system_goes_on_changing_are_copied():
         ({"inputs": [["a"]]}, "not hashable"),
         ({"kind": "mealey"}, "Did you mean 'mealy'"),
         ({"algorithm": "lstr"}, "Did you mean 'lstar'"),
-        ({"algorithm": "nlstar"}, "kind 'nfa'"),
+        ({"algorithm": "nlstar", "kind": "mealy"}, "kind 'nfa'"),
         ({"kind": "dfa"}, "True or False"),
         ({"effort": 0}, "above 0"),
         ({"extra_states": -1}, "at least 0"),

@@ -8,6 +8,8 @@ from blackbox_learn.errors import BlackboxError, BrokenSystemError, UsageError
 from blackbox_learn.models import Model
 from blackbox_learn.traces import UNKNOWN, Query, Symbol, Trace, Word, same_symbol, show, show_word
 
+_LONG_WORD = 50
+
 
 def frozen(value: Any) -> Symbol:
     """The value with its containers made immutable, since the system may go on changing them."""
@@ -118,24 +120,34 @@ class WordFunction(Adapter):
 
 
 class MealyFunction(WordFunction):
-    """A function from a word to its last output, or to a list with an output for each input.
+    """A function from a word to its last output, or to a sequence with an output for each input.
 
     It has no greeting, so it is never asked about the empty word.
     """
+
+    _one_each: bool | None = None
 
     def run(self, query: Query) -> Trace:
         word = query.word
         if not word:
             return Trace((), (None,))
         answer = self.call(query)
-        if not isinstance(answer, list):
+        if self._one_each is None:
+            # A single output may be a tuple too, but not one that is as long as a long word.
+            long = Query(word * _LONG_WORD)
+            self._one_each = _fits(answer, word) and _fits(self.call(long), long.word)
+        if not self._one_each:
             return Trace(word, (None, *[UNKNOWN] * (len(word) - 1), frozen(answer)))
-        if len(answer) != len(word):
+        if not _fits(answer, word):
             raise UsageError(
-                f"On {show_word(word)}, the function returned a list of {len(answer)} items. A "
-                "list must hold one output for each input; return a tuple for a single output."
+                f"On {show_word(word)}, the function did not return one output for each input, as "
+                "it did before. Return that every time, or only ever the last output."
             )
         return Trace(word, (None, *map(frozen, answer)))
+
+
+def _fits(answer: object, word: Word) -> bool:
+    return isinstance(answer, list | tuple) and len(answer) == len(word)
 
 
 class Simulator(SteppedAdapter):
