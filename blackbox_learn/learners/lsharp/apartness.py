@@ -54,12 +54,8 @@ class Apartness:
         With no bound on effort the comparison is strict. Otherwise it ends at one state.
         """
         tree, nodes, outputs, targets = self.tree, self.nodes, self.output, self.next
-        first_child, sibling, letters, seen = (
-            tree.first_child,
-            tree.sibling,
-            tree.letter,
-            tree.output,
-        )
+        first_child, sibling = tree.first_child, tree.sibling
+        letters, seen = tree.letter, tree.output
         later, width = tree.later_children, tree.width
         strict, left = effort is None, effort or 0
         if self.state_outputs:
@@ -74,7 +70,8 @@ class Apartness:
                 for state, place in places:
                     if place < 0:
                         known = outputs[~place][letter]
-                        place = ~targets[~place][letter] or tree.child(nodes[~place], letter)
+                        if known == code or not (known and code):
+                            place = ~targets[~place][letter] or tree.child(nodes[~place], letter)
                     else:
                         first = first_child[place]
                         is_first = letters[first] == letter
