@@ -71,15 +71,15 @@ class ObservationTree:
             path.append(node := child)
         return path
 
-    def runs_through(self, node: int) -> int:
-        """At least how many runs have passed the node: one for each leaf below it."""
-        return sum(not self.first_child[below] for below in self._subtree(node))
-
-    def _subtree(self, node: int) -> list[int]:
-        nodes = [node]
+    def runs_through(self, node: int, ends_run: Sequence[int]) -> int:
+        """At least how many runs have passed the node. What follows a run's end took no run."""
+        nodes, runs = [node], 0
         for parent in nodes:
-            nodes += self.children(parent)
-        return nodes
+            if self.first_child[parent] and not ends_run[self.output[parent]]:
+                nodes += self.children(parent)
+            else:
+                runs += 1
+        return runs
 
     def grow(self, word: Sequence[int], node: int = ROOT) -> list[int]:
         """The nodes along the word, `node` first. Those that are new have no output yet."""
@@ -106,7 +106,9 @@ class ObservationTree:
 
     def forget_below(self, node: int) -> None:
         """Drop everything that was observed after the node's word."""
-        for child in self._subtree(node)[1:]:
+        below = list(self.children(node))
+        for child in below:
+            below += self.children(child)
             self.later_children.pop(self.parent[child] * self.width + self.letter[child], None)
             self.output[child] = UNSEEN
         self.first_child[node] = ABSENT

@@ -3,7 +3,7 @@
 import pytest
 
 import blackbox_learn as bl
-from tests.support import KINDS, Playing, as_function, random_machine
+from tests.support import KINDS, ROOT, Playing, as_function, random_machine
 
 pytestmark = pytest.mark.parametrize(
     "algorithm", ["lsharp", "ttt", "lstar", "lstar-classic", "lstar-col"]
@@ -70,3 +70,17 @@ def test_nothing_is_sent_after_an_exit(algorithm):
         finished = bl.learn(Ending(target), algorithm=algorithm, equivalence=target.differing_word)
         assert not result.partial
         assert finished.model == target
+
+
+class HangingUp(bl.adapters.Simulator):
+    def aftermath(self, output):
+        return bl.CLOSED if output == bl.CLOSED else bl.UNKNOWN
+
+
+def test_a_probe_that_runs_into_a_closed_connection_ends(algorithm):
+    """The server hangs up on the fifth unknown command, where early hypotheses do not expect it."""
+    smtp = bl.load(ROOT / "tests/stored/v1-smtp.json")
+    for seed in range(10 if algorithm == "lsharp" else 1):
+        settings = {"seed": seed, "on_hypothesis": smtp.__eq__, "time_limit": 60}
+        result = bl.learn(HangingUp(smtp), algorithm=algorithm, **settings)
+        assert (result.model, result.partial) == (smtp, False)

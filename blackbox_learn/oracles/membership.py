@@ -40,7 +40,7 @@ class MembershipOracle:
         self.before_run: Callable[[], None] = lambda: None
         # For each output's code, the code of all later outputs if it ends the run, else UNSEEN.
         self.aftermath = [UNSEEN]
-        self.referee = Referee(self.tree, self._rerun, self.whole_words)
+        self.referee = Referee(self.tree, self._rerun, self.whole_words, self.aftermath)
         self._runs_end = False
         self._acceptor = acceptor
 
@@ -104,7 +104,7 @@ class MembershipOracle:
 
     def revisit(self, node: int) -> None:
         """Have a second run pass the node. It goes one input further, so it is not wasted."""
-        if self.tree.runs_through(node) < 2 and not self.whole_words:
+        if self.tree.runs_through(node, self.aftermath) < 2 and not self.whole_words:
             while self.tree.first_child[node]:
                 node = self.tree.first_child[node]
             word, self.position = self.tree.word(node), None

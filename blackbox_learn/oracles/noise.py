@@ -37,11 +37,16 @@ class Withdrawn(Exception):
 
 class Referee:
     def __init__(
-        self, tree: ObservationTree, rerun: Callable[[Letters], Run], whole_words: bool
+        self,
+        tree: ObservationTree,
+        rerun: Callable[[Letters], Run],
+        whole_words: bool,
+        aftermath: Sequence[int],
     ) -> None:
         self.tree = tree
         self.rerun = rerun
         self.whole_words = whole_words
+        self.aftermath = aftermath
         # Answers that were outvoted at once, and the evidence for each that was taken back later.
         self.glitches = 0
         self.withdrawals: list[tuple[Trace, Trace]] = []
@@ -100,7 +105,8 @@ class Referee:
         tree = self.tree
         evidence = tree.trace(node), run.cut(len(tree.word(node)))
         # Noise does not give the same wrong answer in run after run.
-        if not self.whole_words and tree.runs_through(node) >= (4 if self.glitches else 2):
+        runs = 1 if self.whole_words else tree.runs_through(node, self.aftermath)
+        if runs >= (4 if self.glitches else 2):
             raise nondeterminism(*evidence, lasting=True)
         self.withdrawals.append(evidence)
         self._first_use_withdrawn |= tree.letter.index(tree.letter[node], ROOT) == node

@@ -130,9 +130,16 @@ class LSharp(MachineLearner):
         if word and (known := tree.find(word, end)):
             return self._split(edge, node, tree.word(known), strict)
         if word:
-            self.oracle.ask_adaptively(run, apartness.decision(places, word, 1 + strict))
+            last = self.oracle.ask_adaptively(run, apartness.decision(places, word, 1 + strict))
             self.folding.absorb()
-            return True
+            # The next step reads the answer off the current run, unless it came from no such run:
+            # it followed from an exit, or was voted on.
+            asked = tree.word(last)
+            if len(asked) > len(run) and self.oracle.position != asked:
+                reached = apartness.follow(candidates, node, last, strict)
+                self.frontier.choose(edge, list(reached))
+                return len(reached) < len(candidates)
+            return len(asked) > len(run)
         if end != node:
             return False
         first, second = self.nodes[candidates[0]], self.nodes[candidates[-1]]
