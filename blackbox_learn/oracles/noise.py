@@ -15,6 +15,8 @@ from blackbox_learn.tree import ROOT, UNSEEN, ObservationTree
 # Each dissenting run takes this many to outvote, and this many of them mean nondeterminism.
 _DISSENT = 8
 _RUNS_PER_SHORTENING = 6
+# Resets and steps.
+_LAST_CHANCE = 2000
 _LONGEST_SHORTENED = 30
 
 
@@ -96,7 +98,13 @@ class Referee:
     def conclude(self) -> str:
         """A sentence on the noise that was met. Raises if it looks like a lasting change."""
         if not self.glitches and (len(self.withdrawals) > 1 or self._first_use_withdrawn):
-            raise nondeterminism(*self.withdrawals[0], lasting=True)
+            # A short run may have met its only glitches in the tree, so give noise a last chance.
+            word = self.tree.inputs.encode(self.withdrawals[0][1].inputs)
+            runs = (self.rerun(word).codes for _ in range(_LAST_CHANCE // (len(word) + 1) + 2))
+            first = next(runs)
+            if all(codes == first for codes in runs):
+                raise nondeterminism(*self.withdrawals[0], lasting=True)
+            self.glitches += 1
         if wrong := self.glitches + len(self.withdrawals):
             return f"Noise: {wrong:,} of the system's replies did not repeat, and were outvoted."
         return ""
