@@ -68,11 +68,7 @@ def learn(
     suites = _suites(model_kind, equivalence, extra_states, hints, rules)
 
     with ExitStack() as stack:
-        stack.enter_context(adapter)
-        if workers > 1 or scheduler:
-            from blackbox_learn.workers import in_parallel
-
-            adapter = stack.enter_context(in_parallel(adapter, workers, scheduler))
+        adapter = opened(stack, adapter, workers, scheduler)
         if journal is not None:
             from blackbox_learn.journal import Journalled
 
@@ -101,6 +97,16 @@ def learn(
     if result.stop is Stop.INTERRUPTED:
         raise Interrupted(result)
     return result
+
+
+def opened(stack: ExitStack, adapter: Adapter, workers: int, scheduler: str | None) -> Adapter:
+    """The adapter, on workers if any are asked for. The stack ends all that it starts."""
+    stack.enter_context(adapter)
+    if workers > 1 or scheduler:
+        from blackbox_learn.workers import in_parallel
+
+        return stack.enter_context(in_parallel(adapter, workers, scheduler))
+    return adapter
 
 
 def alphabet_for(adapter: Adapter, inputs: Iterable[Symbol] | None) -> Alphabet:

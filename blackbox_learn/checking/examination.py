@@ -14,7 +14,7 @@ from blackbox_learn.checking.shrinking import shorter_failures
 from blackbox_learn.checking.verdict import Status, Verdict
 from blackbox_learn.errors import BrokenSystemError, NondeterminismError, UsageError
 from blackbox_learn.events import Listener, Stop, ignore
-from blackbox_learn.learning import alphabet_for
+from blackbox_learn.learning import alphabet_for, opened
 from blackbox_learn.models import Machine, Model
 from blackbox_learn.models.restriction import over_inputs
 from blackbox_learn.oracles.budget import Budget, LimitReached, require_positive
@@ -82,11 +82,7 @@ def check(
 
     tested = over_inputs(model, common).with_provenance(model.provenance)
     with ExitStack() as stack:
-        stack.enter_context(adapter)
-        if workers > 1 or scheduler:
-            from blackbox_learn.workers import in_parallel
-
-            adapter = stack.enter_context(in_parallel(adapter, workers, scheduler))
+        adapter = opened(stack, adapter, workers, scheduler)
         budget = Budget(adapter, on_event, time_limit, max_steps)
         verdict = _Examination(adapter, tested, suites, budget).verdict(verdict)
     return replace(
@@ -193,9 +189,8 @@ class _Examination:
                 self.notes.append(f"The model has no greeting to compare with {show(greeting)}.")
 
     def _earlier_counterexamples(self) -> list[Letters]:
-        inputs, how = self.model.inputs, self.model.provenance
-        words = how.counterexamples if how else ()
-        return [inputs.encode(word) for word in words if all(map(inputs.__contains__, word))]
+        inputs = self.model.inputs
+        return list(map(inputs.encode, self.model.counterexamples(inputs)))
 
     def _confirmed(self, word: Letters) -> Trace:
         """The run of a shrunk word. Raises Withdrawn if the failure was noise."""

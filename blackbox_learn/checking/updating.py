@@ -37,8 +37,10 @@ def update(
     kept = [symbol for symbol in model.inputs if symbol not in removed]
     known = Alphabet([*kept, *verdict.added_inputs])
     # Learning must meet what the check met, and what the next check will run.
-    words = [*(model.provenance.counterexamples if model.provenance else ()), verdict.witness or ()]
-    hints = [Trace.labelled(w, UNKNOWN) for w in words if all(map(known.__contains__, w))]
+    words, witness = model.counterexamples(known), verdict.witness or ()
+    if all(symbol in known for symbol in witness):  # It may name an input that was removed.
+        words.append(witness)
+    hints = [Trace.labelled(word, UNKNOWN) for word in words]
     settings["rules"] = settings.get("rules") or ()
     result = learn(
         system, known, model.kind, baseline=model if kept else None, hints=hints, **settings

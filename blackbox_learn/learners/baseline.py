@@ -12,10 +12,7 @@ class Baseline:
     """Inputs that the present run lacks are dropped, with the states that only they reach."""
 
     def __init__(self, model: Model, inputs: Alphabet) -> None:
-        words = model.provenance.counterexamples if model.provenance else ()
-        self.counterexamples = [
-            inputs.encode(word) for word in words if all(symbol in inputs for symbol in word)
-        ]
+        self.counterexamples = list(map(inputs.encode, model.counterexamples(inputs)))
         # An NFA's states have no access words, and its DFA may be huge.
         self.machine = over_inputs(model, inputs).minimise() if isinstance(model, Machine) else None
 

@@ -111,6 +111,11 @@ class Model(ABC):
         """Learning was cut short, so the model may lack states and transitions."""
         return self.provenance is not None and self.provenance.partial
 
+    def counterexamples(self, inputs: Alphabet) -> list[Word]:
+        """Those met in learning the model that use only these inputs."""
+        words = self.provenance.counterexamples if self.provenance else ()
+        return [word for word in words if all(symbol in inputs for symbol in word)]
+
     def with_provenance(self, provenance: Provenance | None) -> Self:
         return replace(self, provenance=provenance)
 

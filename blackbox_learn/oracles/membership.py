@@ -137,8 +137,7 @@ class MembershipOracle:
         continues = here is not None and word[: len(here)] == here
         query = Query(self.inputs.decode(word), expected, then, continues)
         run = self._run(query, word)
-        doubtful = self.referee.alert and self._is_surprising(run, expected)
-        if not doubtful and (path := self._record(run)):
+        if not self._is_surprising(run, expected) and (path := self._record(run)):
             self.position = None if self.whole_words else run.letters
             return path
         again = self._run(query._replace(continues=False), word)
