@@ -9,12 +9,14 @@ Generated test files hold a copy of this module, so it uses only the standard li
 import dataclasses
 import re
 from collections import OrderedDict, UserString
-from collections.abc import Collection, Mapping, Sequence, Set, ValuesView
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set, ValuesView
 from enum import Enum
+from itertools import islice
 from typing import Any
 
 _SCALARS = (str, bytes, int, float, bool, type(None))
 _DEEPEST = 20
+MOST_ITEMS = 1000
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
@@ -28,6 +30,13 @@ class _Text(str):
 def plain(value: Any, hide: Collection[str] = ()) -> Any:
     """The value as an output, without the fields and keys that `hide` names."""
     return value if type(value) in _SCALARS else _exact(_plain(value, hide, ()))
+
+
+def drained(value: Any) -> Any:
+    """The items of a generator, which has done nothing until they are asked for."""
+    if not (isinstance(value, Iterator) and type(value).__module__ in ("builtins", "itertools")):
+        return value
+    return tuple(islice(value, MOST_ITEMS))
 
 
 def _exact(value: Any) -> Any:

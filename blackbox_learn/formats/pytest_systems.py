@@ -45,7 +45,7 @@ class Calls:
             return "CAPPED"
         try:
             member = attrgetter(name)(self.instance)
-            result = member(*arguments, **keywords) if callable(member) else member
+            result = drained(member(*arguments, **keywords)) if callable(member) else member
         except (Exception, SystemExit) as error:
             result = error
         return plain(result, {hide!r})

@@ -278,3 +278,29 @@ def test_a_coroutine_of_a_part_of_the_system_is_not_glue():
 def test_the_error_for_a_field_that_varies_says_how_to_hide_it():
     with pytest.raises(bl.NondeterminismError, match=r'the field id varies.*hide=\["id"\]'):
         bl.learn(Calls(object, {"get": lambda _: Order(1, uuid.uuid4())}))
+
+
+def test_a_generator_is_run_and_compared_by_its_items():
+    class Parser:
+        def __init__(self, *events):
+            self.pending = deque(events)
+
+        def events(self):
+            while self.pending:
+                yield 1 // self.pending.popleft()
+
+        async def stream(self):
+            yield len(self.pending)
+
+        def endless(self):
+            return iter(int, 1)
+
+    def outputs(*events, **settings):
+        adapter = Calls(lambda: Parser(*events), ["events", "stream", "endless"], **settings)
+        with adapter:
+            adapter.reset()
+            return [adapter.step(name) for name in ("stream", "events", "events", "endless")]
+
+    assert outputs(1, -1) == [(2,), (1, -1), (), (0,) * 1000]
+    assert outputs(1, 0)[1] == "ZeroDivisionError"
+    assert outputs(1, observe=lambda _, result: type(result).__name__)[1] == "generator"

@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from functools import cached_property, partial
 from typing import Any, Final
 
@@ -30,7 +30,7 @@ from blackbox_learn.adapters.transports.python.timeout import (
 from blackbox_learn.core.references import attribute_named
 from blackbox_learn.core.settings import parse_settings
 from blackbox_learn.core.symbols import Symbol, show, show_briefly
-from blackbox_learn.core.values import plain
+from blackbox_learn.core.values import MOST_ITEMS, drained, plain
 from blackbox_learn.errors import BrokenSystemError, UsageError
 
 # asyncio gives these no class of their own.
@@ -38,6 +38,8 @@ _NEEDS_LOOP: Final = re.compile(r"no (running|current) event loop|different (eve
 _NEEDS_NO_LOOP: Final = re.compile(r"from a running event loop|loop is (already )?running")
 # Stands for the factory where a letter stands for a call.
 _FACTORY: Final = -1
+# Results of these types are outputs as they are.
+_DONE: Final = frozenset((type(None), str, bool, int))
 
 
 class Call(Input, frozen=True, kw_only=True):
@@ -113,12 +115,18 @@ class Calls(ConfiguredPython[Call], ConfiguredSteppedAdapter[PythonSettings, Cal
         return set()
 
     @cached_property
+    def _observes_results(self) -> bool:
+        if self.settings.observe is not None:
+            with suppress(ValueError):
+                given = inspect.signature(self.reader(self.settings.observe)).parameters.values()
+                return sum(p.default is p.empty and p.kind < p.VAR_POSITIONAL for p in given) == 2
+        return False
+
+    @cached_property
     def _observe(self) -> Callable[[Any, Any], Any]:
         read = self.reader(self.settings.observe)
-        with suppress(ValueError):
-            parameters = inspect.signature(read).parameters.values()
-            if sum(p.default is p.empty and p.kind < p.VAR_POSITIONAL for p in parameters) == 2:
-                return read
+        if self._observes_results:
+            return read
 
         def both(system: Any, result: Any) -> Any:
             seen = read(system)
@@ -129,9 +137,9 @@ class Calls(ConfiguredPython[Call], ConfiguredSteppedAdapter[PythonSettings, Cal
     def assumptions(self) -> tuple[str, ...]:
         settings = self.settings
         sentences = [
-            "Only the name of the class was compared for an exception, an iterator, and an object "
-            "with methods but no __eq__; that name counts as equal to the same text. Containers "
-            "were compared by their items, not their types. To compare more, set observe."
+            "Only the name of the class was compared for an exception, and for an object with "
+            "methods but no __eq__; that name counts as equal to the same text. Containers and "
+            "generators were compared by their items. To compare more, set observe."
         ]
         if self._hide:
             sentences.append(f"These fields were not compared: {', '.join(sorted(self._hide))}.")
@@ -222,6 +230,7 @@ class Calls(ConfiguredPython[Call], ConfiguredSteppedAdapter[PythonSettings, Cal
             if may_be_mistake(error):
                 self._refuse_mistake(letter, error)
             raised.append(error)
+            self.crashes += (self.position,)
         self.unsure = caller.guesses > guesses
         if self.settings.observe is not None:
             look = partial(self._observe, self.instance, raised[0] if raised else result)
@@ -232,7 +241,7 @@ class Calls(ConfiguredPython[Call], ConfiguredSteppedAdapter[PythonSettings, Cal
         return self.output(value, symbol, repr(raised[0]) if raised else None)
 
     def _plain(self, result: Any) -> Symbol:
-        if result is None or type(result) in (str, bool, int):
+        if type(result) in _DONE:
             return result
         return self._guarded("Reading a result", plain, result, self._hide)
 
@@ -249,7 +258,7 @@ class Calls(ConfiguredPython[Call], ConfiguredSteppedAdapter[PythonSettings, Cal
         arguments = list(map(self.argument, message.args))
         keywords = message.kwargs and {k: self.argument(v) for k, v in message.kwargs.items()}
         if callable(message.call):
-            return partial(message.call, instance, *arguments, **keywords)
+            return lambda: self._whole(message.call(instance, *arguments, **keywords))
 
         def call() -> Any:
             # A misspelt method is a mistake to report, but a property may raise as behaviour.
@@ -257,9 +266,15 @@ class Calls(ConfiguredPython[Call], ConfiguredSteppedAdapter[PythonSettings, Cal
                 member = getattr(instance, message.call)
             else:
                 member = attribute_named(instance, message.call, type(instance).__name__)
-            return member(*arguments, **keywords) if callable(member) else member
+            return self._whole(member(*arguments, **keywords)) if callable(member) else member
 
         return call
+
+    def _whole(self, result: Any) -> Any:
+        """A generator is run as part of its call, unless `observe` is to get it."""
+        if type(result) in _DONE or result is self.instance or self._observes_results:
+            return result
+        return _drained_async(result) if inspect.isasyncgen(result) else drained(result)
 
     def _refuse_mistake(self, letter: int, error: BaseException) -> None:
         name, message = show(self.inputs[letter]), self.messages[letter]
@@ -296,3 +311,13 @@ class Calls(ConfiguredPython[Call], ConfiguredSteppedAdapter[PythonSettings, Cal
 
 async def _awaited_pair(result: Any, seen: Any) -> tuple[Any, Any]:
     return result, await seen
+
+
+async def _drained_async(generator: Any) -> tuple[Any, ...]:
+    items: list[Any] = []
+    async with aclosing(generator):
+        async for item in generator:
+            items.append(item)
+            if len(items) == MOST_ITEMS:
+                break
+    return tuple(items)
