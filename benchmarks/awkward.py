@@ -131,7 +131,11 @@ def trial(seed: int, effort: float) -> tuple[int, str, list[str], str, str]:
             error = str(raised)
         met = [quirk for quirk in quirks if Path(folder, quirk).exists()]
     if error:
-        ending = "diagnosed" if any(re.search(QUIRKS[q], error) for q in met) else "other error"
+        ending = (
+            "diagnosed"
+            if any(re.search(QUIRKS[q], error.replace(" + ", "")) for q in met)
+            else "other error"
+        )
     elif set(met).intersection(NO_MODEL):
         ending = "WRONG"
     elif "leak" in quirks:

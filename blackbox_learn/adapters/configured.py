@@ -134,6 +134,8 @@ class ConfiguredSteppedAdapter(ConfiguredAdapter[S, In], SteppedAdapter):
     uses: dict[int, int]
     # The positions of this run that were unsure.
     unsure_positions: tuple[int, ...] = ()
+    # `answer` adds its position here if the system crashed, and yet can take further inputs.
+    crashes: tuple[int, ...] = ()
 
     @abstractmethod
     def begin(self) -> Symbol:
@@ -154,7 +156,7 @@ class ConfiguredSteppedAdapter(ConfiguredAdapter[S, In], SteppedAdapter):
         self.expected = query.expected[0] if query.expected else UNKNOWN
         self.patient, self.unsure = 0 in query.patient, False
         self.placeholders.values.update(self.outputs.initial)
-        self.resets += 1
+        self.resets, self.crashes = self.resets + 1, ()
         greeting = self.begin()
         self.unsure_positions = (0,) * self.unsure
         return greeting
@@ -206,7 +208,7 @@ class ConfiguredSteppedAdapter(ConfiguredAdapter[S, In], SteppedAdapter):
 
     def run(self, query: Query) -> Trace:
         if query.start is Start.HERE:
-            self.position, self.unsure_positions = 0, ()
+            self.position, self.unsure_positions, self.crashes = 0, (), ()
         elif query.patient and any(at in query.patient for at in self.unsure_positions):
             # What the run before has only guessed must now be waited out.
             query = query._replace(continues=False)
@@ -220,9 +222,15 @@ class ConfiguredSteppedAdapter(ConfiguredAdapter[S, In], SteppedAdapter):
             raise
         finally:
             self.query = _NO_QUERY
-        if self.unsure_positions or self.end is not UNKNOWN:
-            trace = Trace(trace.inputs, trace.outputs, trace.raw, self.end, self.unsure_positions)
-            self._current = trace
+        if self.unsure_positions or self.crashes or self.end is not UNKNOWN:
+            trace = self._current = Trace(
+                trace.inputs,
+                trace.outputs,
+                trace.raw,
+                self.end,
+                self.unsure_positions,
+                self.crashes,
+            )
         return trace
 
 

@@ -25,6 +25,8 @@ class Trace:
     end: Symbol = field(default=UNKNOWN, compare=False, repr=False)
     # The positions in `outputs` of replies that were taken to be over without proof or a full wait.
     unsure: tuple[int, ...] = field(default=(), compare=False, repr=False)
+    # The positions of outputs that stand for a crash which the run outlives, such as an exception.
+    crashes: tuple[int, ...] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if len(self.outputs) != len(self.inputs) + 1:
@@ -44,8 +46,14 @@ class Trace:
         if length >= len(self.inputs):
             return self
         unsure = tuple(position for position in self.unsure if position <= length)
+        crashes = tuple(position for position in self.crashes if position <= length)
         inputs, outputs = self.inputs[:length], self.outputs[: length + 1]
-        return Trace(inputs, outputs, self.raw[: length + 1], unsure=unsure)
+        return Trace(inputs, outputs, self.raw[: length + 1], UNKNOWN, unsure, crashes)
+
+    @property
+    def ends_gravely(self) -> bool:
+        """Whether the last output is a crash, an exit or a hang-up."""
+        return self.end is not UNKNOWN or len(self.inputs) in self.crashes
 
     def __str__(self) -> str:
         names = ["(start)", *map(show, self.inputs)]

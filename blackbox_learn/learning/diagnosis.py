@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import Any
 
 from blackbox_learn.adapters.transports.python.values import varying_field
-from blackbox_learn.core.symbols import SILENT, UNKNOWN, Symbol, Word, pluralise, show, show_briefly
+from blackbox_learn.core.symbols import SILENT, Symbol, Word, pluralise, show, show_briefly
 from blackbox_learn.core.traces import Trace
 from blackbox_learn.errors import NondeterminismError, RuleBrokenError
 
@@ -52,7 +52,7 @@ def too_grave_for_noise(
     losing: Trace, winning: Trace, rules: Sequence[Any]
 ) -> NondeterminismError | None:
     """The error for a reply that lost its vote, if it broke a rule or ended the run."""
-    if not rules and losing.end is UNKNOWN:
+    if not rules and not losing.ends_gravely:
         return None
     runs = _runs(**{"That run": losing, "Other runs": winning})
     if rules:
@@ -64,11 +64,11 @@ def too_grave_for_noise(
                 f"though not in every run of the same inputs.\n\n{runs}\n\n{_OTHER_KINDS}",
                 (losing, winning),
             )
-    if losing.end is UNKNOWN:
+    if not losing.ends_gravely:
         return None
     return NondeterminismError(
-        f"The system is nondeterministic: {_step(losing)} ended one run with {_reply(losing)}, "
-        f"and not the others. A crash, an exit or a hang-up is never taken for noise.\n\n{runs}"
+        f"The system is nondeterministic: {_step(losing)} gave {_reply(losing)} in one run, "
+        f"and not in the others. A crash, an exit or a hang-up is never taken for noise.\n\n{runs}"
         f"\n\nLikely cause: a crash or a race in the system. {_OTHER_KINDS}",
         (losing, winning),
     )
@@ -78,15 +78,20 @@ def outvoted(losers: Sequence[Trace]) -> tuple[str, ...]:
     """A summary, and a line for each reply that lost. Each is the last of its run."""
     if not losers:
         return ()
-    counts = Counter((_step(lost), _reply(lost)) for lost in losers)
+    summary = f"Noise: {len(losers):,} of the system's replies did not repeat, and were outvoted:"
+    return summary, *(f"  {line}" for line in tallied(losers))
+
+
+def tallied(traces: Sequence[Trace]) -> list[str]:
+    """The commonest last steps of these runs."""
+    counts = Counter((_step(trace), _reply(trace)) for trace in traces)
     lines = [
-        f"  {step} -> {reply} ({pluralise(count, 'time')})"
+        f"{step} -> {reply} ({pluralise(count, 'time')})"
         for (step, reply), count in counts.most_common(_REPLIES_LISTED)
     ]
     if len(counts) > len(lines):
-        lines.append(f"  and {len(counts) - len(lines):,} other replies, which are in the journal")
-    summary = f"Noise: {len(losers):,} of the system's replies did not repeat, and were outvoted:"
-    return summary, *lines
+        lines.append(f"and {len(counts) - len(lines):,} other replies, which are in the journal")
+    return lines
 
 
 def is_cut_from(short: Trace, whole: Trace, position: int) -> bool:

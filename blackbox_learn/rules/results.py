@@ -26,8 +26,9 @@ class Replay:
 
     observed: Trace
     predicted: Trace
-    # How many runs it took, where the system's replies vary.
+    # How many runs it took, and whether the system's replies are meant to vary.
     attempts: int = 1
+    varies: bool = False
 
     @property
     def difference(self) -> int | None:
@@ -46,7 +47,7 @@ class Replay:
             sent = f"{len(self.observed.inputs)} sent"
             tries = f", at attempt {self.attempts}" * (self.attempts > 1)
             return f"Replayed: the system gave the same replies ({sent}{tries})."
-        if self.attempts > 1:
+        if self.varies:
             return f"Not reproduced in {self.attempts} runs. It is rare, or the model is outdated."
         place = f"input {at}, {show(self.observed.inputs[at - 1])}," if at else "the start"
         return (

@@ -18,6 +18,8 @@ from blackbox_learn.rules.results import Replay, RuleResult
 TURNS_OF_A_LOOP: Final = 3
 # A run that the system takes one time in twenty is missed once in thirty thousand replays.
 MOST_ATTEMPTS: Final = 200
+# A deterministic system gets this many, so that one glitch does not refute the model.
+_ATTEMPTS_FOR_NOISE: Final = 3
 
 
 def replayed(results: Iterable[RuleResult], model: Model, system: System) -> list[RuleResult]:
@@ -54,8 +56,10 @@ class _Witnesses:
         turn = trace.outputs[len(trace.outputs) - len(result.loop) :]
         more = 0 if varies else TURNS_OF_A_LOOP - 1
         predicted = Trace(trace.inputs + result.loop * more, trace.outputs + turn * more)
-        for attempt in range(1, MOST_ATTEMPTS + 1 if varies else 2):
-            replay = Replay(_run(self._context.system, predicted.inputs), predicted, attempt)
+        for attempt in range(1, 1 + (MOST_ATTEMPTS if varies else _ATTEMPTS_FOR_NOISE)):
+            replay = Replay(
+                _run(self._context.system, predicted.inputs), predicted, attempt, varies
+            )
             if replay.reproduced:
                 break
         return replay

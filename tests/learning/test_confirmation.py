@@ -15,7 +15,7 @@ from blackbox_learn.learning.deterministic.family import Deterministic
 from blackbox_learn.learning.deterministic.learners.ttt import TTT
 from blackbox_learn.learning.family import Task
 from blackbox_learn.learning.loop import Fixed, loop
-from tests.support import Playing, random_machine
+from tests.support import Playing, Simple, random_machine
 
 STORE = bl.Mealy.from_transitions(
     [
@@ -145,17 +145,7 @@ def test_an_error_on_a_long_word_is_short():
     assert len(str(caught.value)) < 1500
 
 
-class Replying(bl.adapters.SteppedAdapter):
-    def __init__(self, reply):
-        self.reply = reply
-
-    def reset(self):
-        self.word = ""
-
-    def step(self, symbol):
-        self.word += symbol
-        return self.reply(self.word)
-
+class Replying(Simple, bl.adapters.SteppedAdapter):
     def aftermath(self, output):
         return bl.CLOSED if output == bl.CLOSED else bl.UNKNOWN
 

@@ -9,7 +9,7 @@ import pytest
 
 import blackbox_learn as bl
 from blackbox_learn.learning.diagnosis import rule_for
-from tests.support import Playing, as_function, random_machine
+from tests.support import Playing, Simple, as_function, random_machine
 
 TARGET = random_machine(bl.Mealy, 1, states=8, inputs="abc", outputs=3)
 
@@ -23,20 +23,6 @@ class Glitching(Playing):
     def step(self, symbol):
         self.count += 1
         return self.glitches(self.count, super().step(symbol))
-
-
-class Simple:
-    """A system from a function of the run so far."""
-
-    def __init__(self, reply):
-        self.reply = reply
-
-    def reset(self):
-        self.word = ""
-
-    def step(self, symbol):
-        self.word += symbol
-        return self.reply(self.word)
 
 
 @pytest.mark.parametrize("algorithm", ["lsharp", "lstar", "ttt"])
@@ -54,11 +40,12 @@ def test_random_wrong_outputs_are_outvoted(algorithm, rate):
 
 
 @pytest.mark.parametrize("step", [20, 75, 160, 900, 4000])
-def test_one_glitch_costs_a_few_retries(step):
+def test_one_glitch_costs_only_its_own_trials(step):
     clean = bl.learn(Playing(TARGET), "abc")
     result = bl.learn(Glitching(TARGET, lambda n, o: "garbage" if n == step else o), "abc")
     assert result.model == TARGET
-    assert result.steps < 1.5 * clean.steps
+    # Its word gets 500 trials of at most 30 steps, in case it is a rare reply.
+    assert result.steps < 1.2 * clean.steps + 500 * 30
 
 
 def test_a_noisy_function_is_learned():

@@ -1,6 +1,7 @@
 """A rare reply that belongs to the system is never taken for noise, and real noise is listed."""
 
 import re
+from itertools import count
 from random import Random
 
 import pytest
@@ -51,7 +52,7 @@ def healthy():
 @pytest.mark.parametrize("rate", [0.02, 0.001])
 def test_a_rare_crash_is_never_outvoted(healthy, rate):
     for seed in range(5):
-        with pytest.raises(bl.NondeterminismError, match="save ended one run with EXITED SIGSEGV"):
+        with pytest.raises(bl.NondeterminismError, match="save gave EXITED SIGSEGV in one run"):
             bl.learn(Shop(rate, crash, seed), INPUTS, seed=seed, effort=3)
         shop = Shop(rate, crash, seed)
         assert bl.check(shop, healthy).status == ("flaky" if shop.met else "passed")
@@ -151,3 +152,96 @@ def test_one_glitch_elsewhere_does_not_excuse_a_reply_that_recurs():
     for seed in range(6):
         with pytest.raises(bl.NondeterminismError, match="shipped"):
             bl.learn(Glitching(0.03, free_shipping, seed), ["pay", "ship"], seed=seed, effort=0.1)
+
+
+class Rare:
+    """Raises once, on the fortieth `save`."""
+
+    def __init__(self, calls):
+        self.calls = calls
+
+    def save(self):
+        if next(self.calls) == 40:
+            raise OSError("no space left")
+
+    def size(self):
+        return 0
+
+
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_one_exception_is_not_outvoted(tmp_path, wrapped):
+    calls = count()
+    system = bl.adapters.Calls(lambda: Rare(calls), ["save", "size"])
+    journal = tmp_path / "journal" if wrapped else None
+    with pytest.raises(bl.NondeterminismError, match="save gave OSError in one run"):
+        bl.learn(system, journal=journal)
+    if wrapped:
+        with pytest.raises(bl.NondeterminismError, match="save gave OSError in one run"):
+            bl.learn(system, journal=journal, resume=True)
+
+
+def test_an_exception_on_the_first_use_is_not_outvoted():
+    calls = count(40)
+    with pytest.raises(bl.NondeterminismError, match="save gave OSError in one run"):
+        bl.learn(bl.adapters.Calls(lambda: Rare(calls), ["save", "size"]))
+
+
+@pytest.mark.parametrize("whole_words", [True, False])
+def test_one_crash_of_a_command_is_not_outvoted(tmp_path, whole_words):
+    script = f'echo >> {tmp_path}/runs; [ "$(wc -l < {tmp_path}/runs)" != 5 ] || kill -SEGV $$'
+    command = ["sh", "-c", script]
+    if whole_words:
+        system = bl.adapters.Command(command, ["a", "b"], label="output")
+    else:
+        system = bl.adapters.Commands([], {"a": command, "b": ["true"]})
+    with pytest.raises(bl.NondeterminismError, match="gave EXITED SIGSEGV in one run"):
+        bl.learn(system, effort=0.01)
+
+
+def test_one_internal_server_error_is_not_outvoted():
+    requests = count()
+
+    def application(environ, start_response):
+        start_response("500 Oops" if next(requests) == 40 else "200 OK", [])
+        return []
+
+    system = bl.adapters.Http(application, {"home": "GET /", "news": "GET /news"})
+    with pytest.raises(bl.NondeterminismError, match="gave 500 in one run"):
+        bl.learn(system)
+
+
+def test_a_rare_reply_of_one_word_is_not_hidden_by_its_own_trials():
+    for seed in range(5):
+        random, met = Random(seed), []
+
+        def label(word, random=random, met=met):
+            # The first time is certain, so that every run meets it.
+            if word == ("a",) and (not met or random.random() < 0.02):
+                met.append(word)
+                return "rare"
+            return "odd" if len(word) % 2 else "even"
+
+        with pytest.raises(bl.NondeterminismError, match="rare"):
+            bl.learn(label, "ab", "moore", seed=seed, effort=0.01)
+
+
+def test_a_rare_reply_in_a_state_that_the_model_merges_is_found():
+    class Fresh(bl.adapters.SteppedAdapter):
+        """Only `b` before any other input is ever odd, and first at the end of a long run."""
+
+        def __init__(self, seed):
+            self.random, self.met = Random(seed), False
+
+        def reset(self):
+            self.resets, self.word = self.resets + 1, ""
+
+        def step(self, symbol):
+            self.steps, self.word = self.steps + 1, self.word + symbol
+            if set(self.word) == {"b"} and len(self.word) >= 20:
+                odd, self.met = not self.met or self.random.random() < 0.005, True
+                return "rare" if odd else symbol
+            return symbol
+
+    for seed in range(3):
+        with pytest.raises(bl.NondeterminismError, match="rare"):
+            bl.learn(Fresh(seed), "abc", seed=seed)

@@ -167,3 +167,35 @@ def test_a_device_on_a_serial_port_is_learned():
     finally:
         os.close(theirs)
     assert any(model == starting_in(TARGET, state) for state in TARGET.states)
+
+
+class Glitching(Device):
+    def __init__(self, model, at, odd=lambda: "garbled"):
+        super().__init__(model)
+        self.at, self.odd = at, odd
+
+    def step(self, symbol):
+        output = super().step(symbol)
+        return self.odd() if self.steps == self.at else output
+
+
+@pytest.mark.parametrize("at", [2, 30, 400])
+def test_a_reply_that_the_model_leaves_out_is_listed(at):
+    result = bl.learn(Glitching(connected(0, 3), at), "abc", effort=0.1, **NO_RESET)
+    assert len(result.model.states) == 3
+    assert "-> garbled (1 time)" in result.summary()
+    assert ("outvoted" in result.summary()) != ("did not return to" in result.summary())
+    assert at < 400 or result.model.provenance.outvoted
+
+
+def test_one_crash_or_broken_rule_is_no_noise():
+    def crash():
+        raise OSError
+
+    device = Glitching(connected(0, 3), 400, crash)
+    calls = {symbol: ("step", symbol) for symbol in "abc"}
+    with pytest.raises(bl.NondeterminismError, match="gave OSError in one run"):
+        bl.learn(bl.adapters.Calls(lambda: device, calls), effort=0.1, **NO_RESET)
+    rules = [bl.verifying.Never("garbled")]
+    with pytest.raises(bl.errors.RuleBrokenError, match="garbled"):
+        bl.learn(Glitching(connected(0, 3), 400), "abc", effort=0.1, rules=rules, **NO_RESET)

@@ -158,6 +158,15 @@ def test_a_replay_tells_when_the_model_is_out_of_date():
     assert "at input 4, read, the system answered denied and the model data" in str(found)
 
 
+def test_one_glitch_in_a_replay_does_not_refute_the_model():
+    class Glitching(Playing):
+        def step(self, symbol):
+            return "garbled" if (reply := super().step(symbol)) and len(self.runs) == 1 else reply
+
+    found = outcome(LEAKY, NEEDS_LOGIN, on=Glitching(LEAKY))
+    assert found.replay.reproduced and "at attempt 2" in str(found)
+
+
 def test_a_replay_on_a_function_asks_for_each_prefix():
     model = bl.Mealy.from_transitions(EDGES, "out")
     found = outcome(model, NEEDS_LOGIN, on=as_function(model))

@@ -54,3 +54,17 @@ class Playing:
 
 def as_function(model):
     return lambda word: model.trace(word).outputs[-1]
+
+
+class Simple:
+    """A system from a function of the run so far."""
+
+    def __init__(self, reply):
+        self.reply = reply
+
+    def reset(self):
+        self.word = ""
+
+    def step(self, symbol):
+        self.word += symbol
+        return self.reply(self.word)

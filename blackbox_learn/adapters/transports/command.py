@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -93,7 +94,8 @@ class Command(ConfiguredAdapter[CommandSettings, Message]):
         self.placeholders.values["tmp"] = ran.child.folder
         raw = self.placeholders.text(ran.output + ran.errors)
         labelled = Trace.labelled(word, self._label(ran, raw, what))
-        return Trace(labelled.inputs, labelled.outputs, ("",) * len(word) + (raw,))
+        exited = settings.label == "output" and ran.status not in settings.accept
+        return replace(labelled, raw=("",) * len(word) + (raw,), crashes=(len(word),) * exited)
 
     def _label(self, ran: Ended, raw: str, what: str) -> Symbol:
         if self.settings.label == "status":

@@ -93,6 +93,7 @@ class Commands(ConfiguredSteppedAdapter[CommandsSettings, Invocation]):
         if not ran.status:
             return "OK" if named == SILENT else named
         # A status is an ordinary answer of such a tool. Only a signal is a crash.
+        self.crashes += (self.position,) * (ran.status < 0)
         status = f"FAILED {ran.status}" if ran.status > 0 else exit_output(ran.status)
         return status if named == SILENT else f"{status}: {named}"
 

@@ -43,6 +43,11 @@ class Cluster(NamedTuple):
     # How many places there are to choose from.
     among: int
 
+    def holds_most_of(self, dissents: int) -> bool:
+        """Scattered noise seldom puts most of its dissents on one transition."""
+        count = len(self.dissents)
+        return count > 2 and 2 * count > dissents and self.place[0] is not None
+
 
 def clusters(
     dissents: Sequence[Dissent],

@@ -7,7 +7,7 @@ on, every answer that nobody predicted is put to a vote.
 A vote runs the word again until one reply leads at each disputed position. The lead that it takes
 follows from the measured rate of noise, and from the chance of error allowed below. Then:
 
-- A reply that ended the run or broke a rule is never outvoted. It ends the work with an error.
+- A crash, or a reply that ended the run or broke a rule, is never outvoted. It is an error.
 - A reply that had not been waited out, and loses to runs that were patient, is *voided*. That is a
   fault of the harness, and does not count as noise.
 - An answer that many runs gave, and that now loses, is a lasting change, and an error.
@@ -21,14 +21,15 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Final, NoReturn
 
-from blackbox_learn.core.symbols import UNKNOWN, Letters, Word, symbol_key
+from blackbox_learn.core.symbols import Letters, Word, symbol_key
 from blackbox_learn.core.traces import Trace
 from blackbox_learn.learning import diagnosis
 from blackbox_learn.learning.deterministic.dissent import Cluster, Dissent, at_least, clusters
 from blackbox_learn.learning.deterministic.observations import Run
+from blackbox_learn.learning.deterministic.pursuit import SUSPECT, Pursuit
 from blackbox_learn.learning.deterministic.runner import Runner
 from blackbox_learn.learning.family import ObservationRetracted
-from blackbox_learn.models import DeterministicModel, Machine
+from blackbox_learn.models import DeterministicModel
 from blackbox_learn.models.shortening import shortenings
 from blackbox_learn.models.tree import ROOT, UNSEEN
 
@@ -38,19 +39,9 @@ WRONG_VOTE: Final = 1e-8
 WRONG_FIRST_ANSWER: Final = 2e-4
 # The chance that one look at the dissents takes scattered noise for behaviour.
 FALSE_ALARM: Final = 1e-4
-# A transition that dissented is tried about this often, so that a reply of 1 in 100 comes again.
-TRIALS_PER_DISSENT: Final = 500
 # More wrong replies than this share are not noise.
 MOST_NOISE: Final = 0.08
 
-_TRIALS_AT_A_TIME = 25
-_MOST_DISSENTS_PURSUED = 10
-# A cluster that scattered noise makes less often than this is tried further.
-_SUSPECT = 0.01
-# So is any cluster, if noise elsewhere is this many times too rare to strike during its trials.
-_RARER = 5
-# A dissent on a word this short gets all its trials on that very word.
-_SHORT_WORD = 3
 # A vote is given up once so many runs leave the leader under this share.
 _RUNS_TO_GIVE_UP, _CLEAR_MAJORITY = 12, 0.6
 # An answer that came so often from a system with no other noise was no glitch.
@@ -207,13 +198,12 @@ class NoisePolicy:
 
     def _retract(self, node: int, agreed: Run, runs: list[Run]) -> None:
         observations, tree = self._observations, self._tree
-        end = tree.outputs.symbols[observations.ends.get(node, UNSEEN)]
-        old = replace(tree.trace(node), end=end)
+        old = observations.trace(node)
         whole = self._final_output_only
         visits = observations.runs.count(node) if whole else observations.visits()[node]
         # An output rule may name a cut reply anything, but then that name keeps coming.
         cut = diagnosis.is_cut_from(old, agreed.trace, -1) or visits >= _LASTING
-        if node in observations.unsure and end is UNKNOWN and cut:
+        if node in observations.unsure and not old.ends_gravely and cut:
             self._void(node, old, agreed.trace)
             runs[:] = [run for run in runs if run.codes[: len(agreed.codes)] == agreed.codes]
             return
@@ -261,30 +251,22 @@ class NoisePolicy:
 
     def conclude(self, hypothesis: DeterministicModel) -> None:
         """Try the suspect transitions further. Raise unless every dissent passes for noise."""
-        tried = 0
-        while self.dissents and (cluster := self._suspect(hypothesis, tried)):
-            word = self._shortest_word(cluster, hypothesis)
+        pursuit = Pursuit(self._tree, hypothesis)
+        while self.dissents and (trials := self._next_trials(pursuit, hypothesis)):
+            word, count = trials
             expected = tuple(hypothesis.predict(word)) if self._observations.unsure else ()
-            count = max(_TRIALS_AT_A_TIME, tried // 2)
-            trials = [self._runner.run_again(word, expected) for _ in range(count)]
-            self.settle(word, trials)
-            tried += len(trials)
+            self.settle(word, [self._runner.run_again(word, expected) for _ in range(count)])
         self._require_no_drift()
 
-    def _suspect(self, hypothesis: DeterministicModel, tried: int) -> Cluster | None:
+    def _next_trials(
+        self, pursuit: Pursuit, hypothesis: DeterministicModel
+    ) -> tuple[Letters, int] | None:
+        dissents = len(self.dissents)
         for cluster in self._clusters(hypothesis):
-            count = len(cluster.dissents)
-            # Where noise is common elsewhere, only an unlikely cluster could be told from it.
-            rare = (len(self.dissents) - count) * TRIALS_PER_DISSENT * _RARER < self._replies
-            wanted = TRIALS_PER_DISSENT * min(count**2, _MOST_DISSENTS_PURSUED)
-            # Scattered noise seldom puts most of its dissents in one place.
-            most = count > 2 and 2 * count > len(self.dissents) and cluster.place[0] is not None
-            suspect = rare or most or cluster.chance < _SUSPECT
-            # The model may have merged the dissent's state into one that is tried far more often.
-            short = rare and min(len(d.trace.inputs) for d in cluster.dissents) <= _SHORT_WORD
-            if max(0 if short else cluster.trials, tried) < wanted and suspect:
-                return cluster
-            if cluster.chance * cluster.among < _SUSPECT and (most or count == len(self.dissents)):
+            if trials := pursuit.trials(cluster, dissents, self._replies):
+                return trials
+            alone = len(cluster.dissents) == dissents or cluster.holds_most_of(dissents)
+            if alone and cluster.chance * cluster.among < SUSPECT:
                 self._report_cluster(cluster)
         return None
 
@@ -330,16 +312,6 @@ class NoisePolicy:
         current = [d for d in cluster.dissents if self._tree.output[d.node]] or cluster.dissents
         dissent = min(current, key=lambda dissent: len(dissent.trace.inputs))
         self._report(self._winner(dissent), dissent.trace, len(cluster.dissents), cluster.trials)
-
-    def _shortest_word(self, cluster: Cluster, hypothesis: DeterministicModel) -> Letters:
-        """The dissent's own word is best, as the model may lack the state that it came from."""
-        word = min((self._tree.word(dissent.node) for dissent in cluster.dissents), key=len)
-        if len(word) > _LONGEST_SHORTENED and isinstance(hypothesis, Machine):
-            state = hypothesis.start
-            for letter in word[:-1]:
-                state = hypothesis.move(state, letter)[0]
-            return (*hypothesis.access[state], word[-1])
-        return word
 
     def _report(self, usual: Trace, other: Trace, count: int, trials: int) -> NoReturn:
         """Raise the error for a reply that varies, with the shortest word found that shows it."""

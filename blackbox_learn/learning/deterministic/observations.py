@@ -1,6 +1,7 @@
 """What the system has answered: the observation tree, and what the tree alone does not hold."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from blackbox_learn.core.symbols import UNKNOWN, Alphabet, Letters, show, symbol_key
@@ -31,6 +32,8 @@ class Observations:
         self.aftermath = [UNSEEN]
         # The nodes whose reply has only ever been taken to be over, without proof or a full wait.
         self.unsure: set[int] = set()
+        # The nodes whose output stands for a crash that the run outlived.
+        self.crashes: set[int] = set()
         # The last node of each run, as far as the run agreed with the tree.
         self.runs: list[int] = []
         self._acceptor = acceptor
@@ -66,6 +69,8 @@ class Observations:
         if trace.end is not UNKNOWN:
             [end] = self.encode([trace.end])
             self.ends[path[-1]] = self.aftermath[codes[-1]] = self.aftermath[end] = end
+        if trace.crashes:
+            self.crashes.update(map(path.__getitem__, trace.crashes))
         if trace.unsure or self.unsure:
             guessed = {path[position] for position in trace.unsure}
             self.unsure.difference_update(node for node in path if node not in guessed)
@@ -92,6 +97,12 @@ class Observations:
         for lost in self.tree.forget(node):
             self.ends.pop(lost, None)
             self.unsure.discard(lost)
+            self.crashes.discard(lost)
+
+    def trace(self, node: int) -> Trace:
+        """The run that leads to the node, and how its last step went."""
+        trace, end = self.tree.trace(node), self.tree.outputs.symbols[self.ends.get(node, UNSEEN)]
+        return replace(trace, end=end, crashes=(len(trace.inputs),) * (node in self.crashes))
 
     def visits(self) -> list[int]:
         """For each node, how many runs passed it."""

@@ -3,6 +3,7 @@
 import re
 from contextlib import closing, suppress
 from functools import cached_property
+from http import HTTPStatus
 from typing import Any, NamedTuple
 
 from blackbox_learn.adapters.base import WARM_UP_SECONDS
@@ -186,6 +187,7 @@ class Http(ConfiguredSteppedAdapter[HttpSettings, Request]):
             response, output = self._fetch(self._exchanges[letter], self.inputs[letter])
         except NoResponse as nothing:
             self.raw = nothing.last_words
+            self.crashes += (self.position,)
             # Each request has a connection of its own, so a session outlives a closed one.
             if nothing.ended:
                 self.end = EXITED
@@ -194,6 +196,8 @@ class Http(ConfiguredSteppedAdapter[HttpSettings, Request]):
         self._note_absences(self._exchanges[letter], response)
         if response.error:
             self.raised.append(response.error)
+        if response.status == HTTPStatus.INTERNAL_SERVER_ERROR:
+            self.crashes += (self.position,)
         return output
 
     def _note_absences(self, exchange: _Exchange, response: Response) -> None:

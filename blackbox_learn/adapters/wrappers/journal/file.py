@@ -75,7 +75,7 @@ class JournalFile:
                 book.codes([reply[:MAX_RAW_CHARACTERS] for reply in trace.raw]),
                 None if trace.end is UNKNOWN else book.code(trace.end),
                 trace.unsure,
-                *(() if after is None else (after,)),
+                *(() if after is None and not trace.crashes else (after, trace.crashes)),
             )
         )
         new = [self._encode({"symbol": symbol_to_json(s)}) for s in book.symbols[self._symbols :]]

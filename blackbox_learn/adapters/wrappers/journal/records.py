@@ -39,6 +39,7 @@ class Run(NamedTuple):
     unsure: tuple[int, ...] = ()
     # If it had no reset: the number of the run that it goes on from, or -1 if it is the first.
     after: int | None = None
+    crashes: tuple[int, ...] = ()
 
     @property
     def sent(self) -> Letters:
@@ -49,7 +50,7 @@ class Run(NamedTuple):
         symbol = book.symbols.__getitem__
         outputs, raw = tuple(map(symbol, self.outputs)), tuple(map(symbol, self.raw))
         end = UNKNOWN if self.end is None else symbol(self.end)
-        return Trace(inputs.decode(self.sent), outputs, raw, end, self.unsure)
+        return Trace(inputs.decode(self.sent), outputs, raw, end, self.unsure, self.crashes)
 
 
 class Section(NamedTuple):

@@ -1,6 +1,7 @@
 """The one run of a system that has no reset."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from blackbox_learn.core.events import Stop
 from blackbox_learn.core.limits import LimitReached, RunContext
@@ -23,6 +24,8 @@ class History:
         self.steps: list[Step] = []
         # The positions at which the steps do not follow from those before them.
         self.breaks: list[int] = []
+        # The lengths at which the run's last output stands for a crash.
+        self._crashes: set[int] = set()
 
     @property
     def since(self) -> int:
@@ -48,6 +51,7 @@ class History:
         )
         if lost := trace.outputs[0] is not UNKNOWN:
             self.breaks.append(len(self.steps))
+        self._crashes.update(len(self.steps) + at for at in trace.crashes)
         codes = self.outputs.codes(trace.outputs[1:])
         self.steps += zip(self.inputs.encode(trace.inputs), codes, strict=True)
         if trace.end is not UNKNOWN:
@@ -60,6 +64,10 @@ class History:
         if lost:
             raise PlaceLost
         return trace
+
+    def up_to(self, length: int) -> Trace:
+        crashes = (length,) * (length in self._crashes)
+        return replace(self.trace(self.steps[:length]), crashes=crashes)
 
     def trace(self, steps: Sequence[Step]) -> Trace:
         outputs = (self.outputs.symbols[code] for _, code in steps)

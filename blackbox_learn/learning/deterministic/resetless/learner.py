@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from blackbox_learn.core.limits import RunContext
-from blackbox_learn.core.symbols import pluralise, show_briefly
 from blackbox_learn.core.traces import Trace
 from blackbox_learn.learning.deterministic import assembly
 from blackbox_learn.learning.deterministic.resetless.anchor import Anchored
+from blackbox_learn.learning.deterministic.resetless.beginning import Beginning
 from blackbox_learn.learning.deterministic.resetless.history import History
-from blackbox_learn.learning.deterministic.resetless.steering import follow
 from blackbox_learn.learning.family import Evidence, Task
-from blackbox_learn.models import MISSING, Machine
+from blackbox_learn.models import Machine
 from blackbox_learn.suites import Stage, Suite, SuiteContext
 
 # About what a walk back to the anchor costs, in steps.
@@ -34,9 +33,8 @@ class ResetlessLearner:
         )
         # The latest hypothesis, which starts in the anchor's state.
         self._anchored: Machine | None = None
-        self._start_notes: tuple[str, ...] = ()
-        # The run up to the model's part, if it began outside it.
-        self._left_out: tuple[Trace, ...] = ()
+        self._beginning = Beginning(0, {0}, {}, [])
+        self._rules = task.rules
         self.start_again()
 
     @property
@@ -70,48 +68,37 @@ class ResetlessLearner:
 
     def counterexample(self, hypothesis: Machine) -> Trace | None:
         assert self._anchored
-        return self._teacher.counterexample(self._anchored)
+        found = self._teacher.counterexample(self._anchored)
+        if found is None:
+            self._beginning.require_harmless(self._anchored, self._history, self._rules)
+        return found
+
+    @property
+    def _anchored_at(self) -> int:
+        return next(iter(self._system.starts), 0)
 
     def _from_the_start(self, machine: Machine) -> Machine:
         """The machine, starting in the earliest state of the run that it explains."""
-        history, starts = self._history, self._system.starts
-        position, states = starts[0] if starts else 0, {0}
-        while position and position not in history.breaks:
-            step = history.steps[position - 1 : position]
-            earlier = {q for q in machine.states if follow(machine, q, history, step) in states}
-            if not earlier - {MISSING}:
-                break
-            position, states = position - 1, earlier
-        self._start_notes, self._left_out = (), ()
-        if position:
-            self._left_out = (history.trace(history.steps[: starts[0]]),)
-            way = show_briefly(history.trace(history.steps[: position + 1]).inputs)
-            self._start_notes = (
-                "The system began in a part that it did not return to, so the model leaves that "
-                f"out. It was out of that part by the end of: {way}.",
-            )
-        elif len(states) > 1:
-            self._start_notes = (
-                f"The first replies fit {pluralise(len(states), 'state')} of the model, and the "
-                "system cannot be taken back to tell which it began in. The model starts in one.",
-            )
+        self._beginning = Beginning.of(machine, self._history, self._anchored_at)
         tables = machine.outputs, machine.next, machine.output
-        return machine.from_tables(machine.inputs, *tables, initial=min(states))
+        return machine.from_tables(machine.inputs, *tables, initial=min(self._beginning.states))
 
     def evidence(self) -> Evidence:
-        evidence = self._teacher.evidence()
+        evidence, beginning, history = self._teacher.evidence(), self._beginning, self._history
+        left_out = (history.up_to(self._anchored_at),) * bool(beginning.position)
         return replace(
             evidence,
             # A proof needs a reset that is certain, and the anchor is only well tested.
             passed=tuple(stage._replace(extra_states=None) for stage in evidence.passed),
             # `check` sends these inputs first, in case the system has been started anew.
-            counterexamples=tuple(run.inputs for run in self._left_out),
-            left_out=self._left_out,
+            counterexamples=tuple(run.inputs for run in left_out),
+            left_out=left_out,
             tests=None,
-            notes=self._start_notes[len(self._left_out) :],
+            notes=beginning.doubt(),
+            outvoted=beginning.outvoted(history),
             assumptions=(
                 "The system was never reset, so the model holds what it can return to.",
-                *self._start_notes[: len(self._left_out)],
+                *beginning.left_out(history),
             ),
         )
 
