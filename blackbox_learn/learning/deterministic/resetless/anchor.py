@@ -27,23 +27,36 @@ from blackbox_learn.models import Machine
 from blackbox_learn.models.tree import ROOT, ObservationTree
 
 # No deterministic system of a size that can be learned this way needs more extensions.
-_MOST_EXTENSIONS = 25
+_MOST_EXTENSIONS = 30
+# So many times, the new anchor may be shorter than the old one.
+_FRESH_CHOICES = 8
 # The anchor is out of reach after this many steps, and this many times the longest way so far.
 _LEAST_SEARCH, _TIMES_LONGEST = 2000, 3
 _MOST_NEW_STARTS = 10
+# An early draft is often wrong, and past walks then show the way better.
+_MOST_PLANS = 2
 
 
 class Anchored(Wrapper):
-    """`draft` gives what is known of the machine, with the anchor's state as its start."""
+    """`draft` gives what is known of the machine, with the anchor's state as its start.
 
-    def __init__(self, history: History, seed: int, draft: Callable[[], Machine | None]) -> None:
+    `on_return` hears each run that has come back to the anchor, its walk back included.
+    """
+
+    def __init__(
+        self,
+        history: History,
+        seed: int,
+        draft: Callable[[], Machine | None],
+        on_return: Callable[[Sequence[Step]], None],
+    ) -> None:
         super().__init__(history.run.system)
         self.traits = replace(self.traits, reset_cost=None, warm_up=0.0, restarts=False)
         self.anchor: list[Step] = []
         # The positions in the history that the runs in the tree start from.
         self.starts: list[int] = []
         self._history = history
-        self._draft = draft
+        self._draft, self._on_return = draft, on_return
         self._steering = Steering(history, Random(seed))
         self._tree = ObservationTree(history.inputs)
         # The tree's node for the present, while the system is in a run after the anchor.
@@ -103,15 +116,19 @@ class Anchored(Wrapper):
         steps, started = history.steps, len(history.steps)
         limit = started + max(_LEAST_SEARCH, _TIMES_LONGEST * self._longest_way)
         draft = self._draft() if self._node else None
-        planned = steering.planned(draft, steps[self.starts[-1] :]) if draft else ()
+        plans = _MOST_PLANS
         while not self._occurs_at(len(steps), self.anchor):
             if (before := len(steps)) > limit:
                 self._start_anew()
-            attempt, planned = history.trace(planned or steering.next_attempt()), ()
+            planned = steering.planned(draft) if draft and plans else ()
+            plans -= bool(planned)
+            attempt = history.trace(planned or steering.next_attempt())
             history.send(attempt.inputs, attempt.outputs[1:])
             if self._node is not None:
                 self._record(steps[before:])
         steering.arrived(len(steps))
+        if self._node:
+            self._on_return(steps[self.starts[-1] :])
         self._longest_way = max(self._longest_way, min(_LEAST_SEARCH, len(steps) - started))
         if self.starts[-1:] != [len(steps)]:
             self.starts.append(len(steps))
@@ -153,7 +170,8 @@ class Anchored(Wrapper):
             options = [[*self.anchor, *ending] for ending in (other, steps)]
             longer = max(options, key=lambda anchor: len(self._occurrences(anchor)))
             # Every reset has to repeat the anchor, so its end alone is used if that will do.
-            for length in range(len(self.anchor) + 1, len(longer) + 1):
+            shortest = 1 if self._extensions <= _FRESH_CHOICES else len(self.anchor) + 1
+            for length in range(shortest, len(longer) + 1):
                 self.anchor = longer[-length:]
                 if not (contradiction := self._read_history()):
                     break

@@ -1,14 +1,15 @@
 """The usual learner and teacher, run on the anchored system and begun anew with each anchor."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from blackbox_learn.core.limits import RunContext
 from blackbox_learn.core.traces import Trace
 from blackbox_learn.learning.deterministic import assembly
+from blackbox_learn.learning.deterministic.observations import Run
 from blackbox_learn.learning.deterministic.resetless.anchor import Anchored
 from blackbox_learn.learning.deterministic.resetless.beginning import Beginning
-from blackbox_learn.learning.deterministic.resetless.history import History
+from blackbox_learn.learning.deterministic.resetless.history import History, Step
 from blackbox_learn.learning.family import Evidence, Task
 from blackbox_learn.models import Machine
 from blackbox_learn.suites import Stage, Suite, SuiteContext
@@ -22,11 +23,12 @@ class ResetlessLearner:
 
     def __init__(self, task: Task, run: RunContext) -> None:
         self._history = History(run, task.inputs)
-        self._system = Anchored(self._history, task.seed, self._draft)
+        self._system = Anchored(self._history, task.seed, self._draft, self._observe)
         self._run = run.through(self._system)
         tests = [
             _Seen(self._system),
             *assembly.suites(replace(task, rules=(), hints=()), self._system.traits),
+            _Seen(self._system),
         ]
         self._task = replace(
             task, reset_cost=_WALK_BACK, equivalence=tests, baseline=None, rules=(), hints=()
@@ -47,13 +49,25 @@ class ResetlessLearner:
 
     def start_again(self) -> None:
         self._learner, self._teacher = assembly.learning(self._task, self._run)
+        self._is_learning = True
+        for steps in self._system.runs():
+            self._observe(steps)
+
+    def _observe(self, steps: Sequence[Step]) -> None:
+        """A walk back is evidence for the learner. During tests it waits for `_Seen`."""
+        if self._is_learning:
+            observations, trace = self._learner.oracle.observations, self._history.trace(steps)
+            letters = tuple(letter for letter, _ in steps)
+            observations.record(Run(letters, observations.encode(trace.outputs), trace))
 
     def _draft(self) -> Machine | None:
         draft = self._learner.best_so_far()
         return draft if isinstance(draft, Machine) else None
 
     def hypothesis(self) -> Machine:
+        self._is_learning = True
         hypothesis = self._learner.hypothesis()
+        self._is_learning = False
         assert isinstance(hypothesis, Machine)
         self._anchored = hypothesis
         return self._from_the_start(hypothesis)

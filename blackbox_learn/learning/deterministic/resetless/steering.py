@@ -1,5 +1,7 @@
 """Chooses the inputs that are likeliest to make the anchor occur again.
 
+The model so far plans the first attempts. Where those fail, past walks are used.
+
 The last few steps of the run, its *context*, say roughly which state the system is in. Each walk
 that reached the anchor leaves a way there from every context on it. A way is tried again from the
 same context, and gives place to others if it keeps failing.
@@ -14,12 +16,13 @@ from blackbox_learn.models import MISSING, Machine
 from blackbox_learn.models.graph import shortest_word
 
 _LONGEST_CONTEXT = 5
-_LONGEST_WAY = 16
+_LONGEST_WAY = 6
 # What a failed attempt is taken to cost, in steps.
-_FAILURE = 12
+_FAILURE = 5
 # A way that fails this much more often than it works is worse than a random step.
 _HOPELESS = 5
 _EXPLORATION = 0.1
+_LONGEST_STRETCH, _MOST_STATES_TRIED = 8, 4
 
 
 @dataclass
@@ -61,19 +64,36 @@ class Steering:
                     self._ways[context] = new
             way = [steps[at - 1], *way] if at else way
 
-    def planned(self, machine: Machine, run: Sequence[Step]) -> Sequence[Step]:
-        """The shortest way by a machine that starts where `run` does, if it knows of one."""
-        history = self._history
-        if (state := follow(machine, 0, history, run)) == MISSING:
+    def planned(self, machine: Machine) -> Sequence[Step]:
+        """The shortest way by a machine, from a state that the latest steps suggest."""
+        history, anchor = self._history, self._anchor
+        goals = {q for q in machine.states if follow(machine, q, history, anchor) != MISSING}
+        ways = [
+            (word, state)
+            for state in self._whereabouts(machine)[:_MOST_STATES_TRIED]
+            if (word := shortest_word(machine.next, state, goals.__contains__)) is not None
+        ]
+        if not ways:
             return ()
-        word = shortest_word(
-            machine.next, state, lambda q: follow(machine, q, history, self._anchor) != MISSING
-        )
+        word, state = min(ways, key=lambda way: len(way[0]))
         way = []
-        for letter in word or ():
+        for letter in word:
             state, output = machine.move(state, letter)
             way.append((letter, history.outputs.code(output)))
-        return () if word is None else [*way, *self._anchor]
+        return [*way, *anchor]
+
+    def _whereabouts(self, machine: Machine) -> list[int]:
+        """The states after the longest stretch of latest steps that the machine can follow."""
+        history, found = self._history, dict[int, int]()
+        # For each state that the stretch may begin in, the state that it ends in.
+        ends = {q: q for q in machine.states}
+        for step in reversed(history.steps[-_LONGEST_STRETCH:]):
+            moves = ((q, follow(machine, q, history, [step])) for q in machine.states)
+            if not (ends := {q: ends[to] for q, to in moves if to in ends}):
+                break
+            if len(set((found := ends).values())) == 1:
+                break
+        return list(dict.fromkeys(found.values()))
 
     def next_attempt(self) -> Sequence[Step]:
         """Steps to try, as far as the system answers as they say."""
