@@ -7,6 +7,7 @@ import argparse
 import contextlib
 import io
 import json
+import math
 import random
 import time
 from collections import Counter
@@ -111,10 +112,8 @@ def ours(target, seed):
         if not first and structure(hypothesis) == structure(target):
             first.append(system.symbols)
 
-    try:
-        model = bl.learn(system, target.inputs, target.kind, seed=seed, on_hypothesis=watch).model
-    except CutOff:
-        model = None
+    system.limit, settings = math.inf, {"on_hypothesis": watch, "max_steps": CUT_OFF}
+    model = bl.learn(system, target.inputs, target.kind, seed=seed, **settings).model
     return outcome(model, target, system, first, started)
 
 

@@ -26,6 +26,8 @@ _MOST_ODDS: Final = 5.0
 # A state's side of a witness is sampled this often, so that one reply of an edge is telling.
 _LEAST_SAMPLES: Final = 4
 _MOST_IDLE_SWEEPS: Final = 30
+# After this many runs an edge waits for the next sweep, as others may open cheaper ways to it.
+_FIRST_ALLOWANCE: Final = 30
 
 
 class _Faded(Exception):
@@ -50,19 +52,22 @@ class StateFinder:
         # For each state, the first of those that only probabilities tell it from.
         self._groups = [0]
         self._urgent: list[Edge] = []
+        self._allowance = _FIRST_ALLOWANCE
         # The edges whose target could not be examined.
         self.guessed: set[Edge] = set()
 
     def close(self) -> None:
         """Sample until every state has a reply to every letter, and every step a target."""
         sampler, idle = self.prober.sampler, 0
+        self._allowance = _FIRST_ALLOWANCE
         while True:
-            runs = sampler.runs
+            runs, size = sampler.runs, len(self.basis)
             try:
                 if not self._sweep() and not self.reopen_doubtful():
                     return
             except _Faded as faded:
                 self._drop(faded.state)
+            self._allowance *= 2 if size == len(self.basis) else 1
             idle = idle + 1 if runs == sampler.runs else 0
             if idle > _MOST_IDLE_SWEEPS:
                 raise StallError
@@ -166,7 +171,10 @@ class StateFinder:
         # The states that were there last time have been ruled out, unless the target fails too.
         rivals = [target, *range(earlier, len(basis))] if earlier and target is not None else None
         possible = list(range(len(basis)))
+        started = self.prober.sampler.runs
         while self.basis.below(edge).count:
+            if yielding and self.prober.sampler.runs - started > self._allowance:
+                return
             if yielding and self._route_in_doubt(edge):
                 while self._urgent:
                     self._settle(self._urgent.pop(), yielding=False)

@@ -15,6 +15,7 @@ from blackbox_learn.learning.varying.sampling import Sampler
 # than this. Runs that are sure to get there never steer.
 _DEAR, _SURE = 30.0, 0.3
 # What a route pays, in steps, for a step that is no state's own, when a sample is just that dear.
+# It falls with the cube of the cost, so that a state which takes much luck is freely steered to.
 _TOLL: Final = 80.0
 # A state is given up when this many runs in a row have not got there.
 _MOST_LOST: Final = 2000
@@ -79,7 +80,7 @@ class Prober:
         basis, access = self.basis, self.basis.access[state]
         unsure = may_steer and basis.chance(0, access + path[:1]) < _SURE
         if unsure and (cost := self.cost(state, path[:1])) > self._dear:
-            route = self._route(state, _TOLL * self._dear / cost)
+            route = self._route(state, _TOLL * (self._dear / cost) ** 3)
             return Probe(basis.width, path, letters, basis.graph(), route, state)
         return Probe(basis.width, access + path, letters)
 

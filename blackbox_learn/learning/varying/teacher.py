@@ -104,15 +104,12 @@ class SamplingTeacher:
         size = len(coverage.graph.next) * coverage.graph.width**2
         patience = min(_PATIENCE * self._hardest, _MOST_STEPS_A_PAIR * size)
         exploring = self._task.effort * max(coverage.exploring_steps, patience)
-        # Where exploring is long anyway, finer probabilities add little to the cost.
-        varying = sum(len(cell) > 1 for row in coverage.graph.cells for cell in row)
-        spare = patience / 2 / max(1, varying)
         for round in range(_ROUNDS):
             share = 2.0 ** (round + 1 - _ROUNDS)
             self._sampler.run.done = share / 2
             rarest = self._rarest(coverage)
             batches = chain(
-                coverage.covering(partial(self._need, share, rarest, spare)),
+                coverage.covering(partial(self._need, share, rarest)),
                 self._short_runs(coverage, share),
                 coverage.exploring(share * exploring),
             )
@@ -176,9 +173,7 @@ class SamplingTeacher:
         rates = ((min(c.values()) + 3 * min(c.values()) ** 0.5) / sum(c.values()) for c in cells)
         return min(self._settings.rarest, max(_RAREST_SOUGHT, min(rates, default=1) / 2))
 
-    def _need(
-        self, share: float, rarest: float, spare: float, state: int, letter: int, cell: Cell
-    ) -> float:
+    def _need(self, share: float, rarest: float, state: int, letter: int, cell: Cell) -> float:
         assert self._coverage
         need: float = max(samples_to_see(rarest, CONFIDENCE), self._coverage.least)
         need *= self._task.effort
@@ -187,7 +182,7 @@ class SamplingTeacher:
             need = max(need, min(_SIGHTINGS * total / min(cell.values()), _MOST_FOR_SIGHTINGS))
             if precision := self._settings.precision:
                 variance = max(n / total * (1 - n / total) for n in cell.values())
-                need = max(need, variance * (_Z / precision) ** 2 + 1 / precision, spare)
+                need = max(need, variance * (_Z / precision) ** 2 + 1 / precision)
         return max(1.0, need * share)
 
     def _examined_suspicions(self, coverage: Coverage) -> bool:
