@@ -183,6 +183,13 @@ class NFA(DeterministicModel):
             move = known[state] = reached, bool(reached & self.accepting_bits)
         return move
 
+    def predict(self, letters: Iterable[int]) -> list[Symbol]:
+        state, outputs, moves = self.start, [self.greeting], self._moves
+        for letter in letters:
+            state, output = moves[letter].get(state) or self.move(state, letter)
+            outputs.append(output)
+        return outputs
+
     def sets_before(self, letters: Letters) -> list[int]:
         """For each cut of the word, from 0 to its length, the states that accept the rest."""
         sets = [self.accepting_bits]

@@ -22,7 +22,7 @@ from blackbox_learn.core.symbols import Alphabet, Letters
 from blackbox_learn.models import Arc, Listing, Stochastic
 from blackbox_learn.models.probabilistic import ProbabilisticAutomaton
 from blackbox_learn.passive.counting import CountedMerging, Counts, ReplyKeys
-from blackbox_learn.passive.red_blue import Report
+from blackbox_learn.passive.red_blue import Blue, Report
 
 END: Final = -1
 # The natural logarithm of the odds at which one pair of nodes forbids a merge.
@@ -40,6 +40,8 @@ class Alergia(CountedMerging):
         super().__init__(runs)
         # The Dirichlet prior is worth one run, spread over the outcomes.
         self._prior = 1 / outcomes
+        # The ways from different states soon meet, so one node's pairs come up again and again.
+        self._weighed: dict[tuple[int, int], float] = {}
 
     def candidates(self, blue: int) -> Sequence[int]:
         """Those that have taken the node's commonest next step."""
@@ -47,19 +49,26 @@ class Alergia(CountedMerging):
         usual = max(theirs, key=theirs.__getitem__)
         return [red for red in self.reds if usual in counts[red]]
 
+    def choose(self) -> tuple[Blue, Sequence[int]]:
+        self._weighed.clear()
+        return super().choose()
+
     def evidence(self, red: int, blue: int) -> float | None:
-        nodes, settled = self.nodes, self.settled
+        nodes, settled, weighed = self.nodes, self.settled, self._weighed
         pairs, total = [(red, blue)], 0.0
         fewest = sum(settled(blue).values()) * _LEAST_SHARE
-        for kept, folded in pairs:
-            ours, theirs = settled(kept), settled(folded)
-            if (odds := self.odds(ours, theirs)) < -_DECISIVE:
-                return None
+        for pair in pairs:
+            kept, folded = pair
+            if (odds := weighed.get(pair)) is None:
+                odds = weighed[pair] = self.odds(settled(kept), settled(folded))
             total += odds
+            if odds < -_DECISIVE:
+                return None
             if len(pairs) < _MOST_PAIRS:
+                ours, theirs = nodes[kept], self.counts[folded]
                 for key, child in nodes[folded].items():
                     if key in ours and theirs[key] >= fewest:
-                        pairs.append((nodes[kept][key], child))
+                        pairs.append((ours[key], child))
         return total if total >= 0 else None
 
     def odds(self, ours: Counts, theirs: Counts) -> float:

@@ -51,8 +51,9 @@ class ReplyKeys:
         width, symbols = self.width, self.outputs.symbols
         letters = max(set().union(*(example.word for example in examples)), default=0) + 1
         slot = list(range(width, (letters + 1) * width, width)).__getitem__
-        by_text = {symbol: code for code, symbol in enumerate(symbols) if type(symbol) is str}
-        code = by_text.__getitem__ if len(by_text) == width else self.outputs.code
+        # A plain dictionary is far quicker, but takes 1 and True for the same key.
+        plain = {symbol: code for code, symbol in enumerate(symbols)}
+        code = plain.__getitem__ if len(plain) == width else self.outputs.code
         for example in examples:
             greeting, *outputs = example.all_outputs()
             steps: Iterator[int] = (

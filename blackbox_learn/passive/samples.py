@@ -146,9 +146,8 @@ class Examples:
     def only_positive(self) -> bool:
         if self.has_traces():
             return False
-        labels = Codebook()
-        labels.codes([outputs[-1] for outputs in self.outputs])
-        return all(label is UNKNOWN or verdict(label) for label in labels.symbols)
+        labels = distinct_symbols([outputs[-1:] for outputs in self.outputs])
+        return all(label is UNKNOWN or verdict(label) for label in labels)
 
     def natural_kind(self) -> type[DeterministicModel]:
         """A DFA for words that are accepted or not, Moore for other labels, Mealy for traces."""

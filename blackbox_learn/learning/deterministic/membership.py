@@ -126,10 +126,13 @@ class MembershipOracle:
                 word = word[: expected.index(UNKNOWN) - 1]
                 continue
             path = self._observe(word, expected)
-            seen = [tree.output[node] for node in path]
-            predicted = tree.outputs.codes(expected)
             if self.final_output_only:
                 self._tested_once.add(path[-1])
+                last = tree.outputs.symbols[tree.output[path[-1]]]
+                if len(path) == len(expected) and last is expected[-1]:
+                    break
+            seen = [tree.output[node] for node in path]
+            predicted = tree.outputs.codes(expected)
             if seen == predicted:
                 break
             for length, (code, guess) in enumerate(zip(seen, predicted, strict=False)):
