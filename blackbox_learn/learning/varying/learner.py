@@ -23,6 +23,8 @@ from blackbox_learn.learning.varying.tree import Witness, strongest_difference
 # The lead that one state needs over another where only probabilities tell them apart.
 _LEAD: Final = 6.0
 _MOST_ODDS: Final = 5.0
+# Some cell of many differs by chance, so short of this, a twin must lose a contest to be ruled out.
+_TWIN_RULED_OUT: Final = APART
 # A state's side of a witness is sampled this often, so that one reply of an edge is telling.
 _LEAST_SAMPLES: Final = 4
 _MOST_IDLE_SWEEPS: Final = 30
@@ -97,7 +99,7 @@ class StateFinder:
         group = self._groups[target]
         twins = [q for q, own in enumerate(self._groups) if own == group and q != target]
         if twins:
-            ruled_out = self._difference(edge, target).evidence + CLEAR
+            ruled_out = self._difference(edge, target).evidence + _TWIN_RULED_OUT
             twins = [twin for twin in twins if self._difference(edge, twin).evidence < ruled_out]
         try:
             outdone = any(self._lead(edge, target, twin) < _LEAD / 2 for twin in twins)
@@ -195,7 +197,13 @@ class StateFinder:
             if not rivals:
                 possible = [state for state in possible if differences[state].evidence < APART]
             if least < DOUBT:
-                rivals = [state for state, found in differences.items() if found[0] < least + CLEAR]
+                group = self._groups[best]
+                rivals = [
+                    state
+                    for state, found in differences.items()
+                    if found.evidence - least
+                    < (_TWIN_RULED_OUT if self._groups[state] == group else CLEAR)
+                ]
                 best, witness = self._contest(edge, rivals, best)
                 if witness is None and differences[best].evidence < DOUBT:
                     break

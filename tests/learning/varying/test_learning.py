@@ -210,3 +210,15 @@ def test_a_reply_that_only_a_patient_run_hears_replaces_the_silence():
             return "SILENT" if output == "already" and self.hasty else output
 
     assert shape(bl.learn(Slow(link()), effort=0.1, precision=0.1).model) == shape(link())
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_every_crash_leads_to_the_state_that_crashes_more_often(seed):
+    rows = []
+    for state in ("fresh", "crashed", 1, 2, 3):
+        rate, depth = 0.3 if state == "crashed" else 0.1, state if type(state) is int else 0
+        for symbol, target in ("up", depth % 3 + 1), ("home", "fresh"):
+            rows.append((state, symbol, f"{symbol} {depth}", target, 1 - rate))
+            rows.append((state, symbol, "crash", "crashed", rate))
+    target = Stochastic.from_transitions(rows, "fresh")
+    assert shape(bl.learn(target, seed=seed, effort=0.3).model) == shape(target)
