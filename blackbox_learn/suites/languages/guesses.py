@@ -8,7 +8,6 @@ The accepted words are the examples, and those that the model's paths spell.
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import product
 from random import Random
 from typing import Final
 
@@ -27,7 +26,6 @@ _WORDS_REMEMBERED: Final = 1_000_000
 # A repeat costs the system nothing, but counts a little, as repeats may be all that is left.
 _COST_OF_REPEAT: Final = 0.1
 _LONGEST_EXAMPLE: Final = 200
-_CUTS_TRIED: Final = 10
 
 
 class Guesses:
@@ -49,7 +47,6 @@ class Guesses:
             if not any(table[state] & self.back.reached for state in live)
             for letter in letters
         ]
-        self._inputs = nfa.inputs
         # No word is accepted, except perhaps the empty one.
         self.empty = len(self.unused) == len(nfa.inputs)
         # With no accepted word, the letters look alike only because nothing is known of them.
@@ -76,24 +73,6 @@ class Guesses:
                 seen.add(key)
             tests -= 1
             yield word
-
-    def with_unused_inputs(self) -> Iterator[Letters]:
-        """Two inputs that no accepted word has, as in a suffix -a, a unit px or brackets [ ].
-
-        Such inputs form one class, so the other tests try hardly any of their pairs.
-        """
-        unused = self.unused
-        # If one letter or digit may follow a new separator, then nearly always any may.
-        kinds = str.islower, str.isupper, str.isdigit
-        texts = [(letter, str(self._inputs[letter])) for letter in unused]
-        typical = [a for kind in kinds for a in [a for a, text in texts if kind(text)][:1]]
-        word = min((prefix + suffix for prefix, suffix in self.cuts), key=len)
-        for prefix, suffix in [(word, ()), *self.cuts[:_CUTS_TRIED], *self.cuts[-_CUTS_TRIED:]]:
-            for first, second in product(unused, typical):
-                yield (*prefix, first, second, *suffix)
-                yield (*prefix, second, first, *suffix)
-        for first, second in product(unused, repeat=2):
-            yield from ((*word, first, second), (first, second, *word), (first, *word, second))
 
     def shares(self) -> dict[Shape, int]:
         noise = self.noise

@@ -1,19 +1,20 @@
 """How long a DFA or an NFA is tested with random guesses."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Final
 
 from blackbox_learn.core.symbols import Letters
 from blackbox_learn.models import NFA
 from blackbox_learn.suites.base import Stage, Suite, SuiteContext
 from blackbox_learn.suites.languages.guesses import FEW_CLASSES, Guesses
+from blackbox_learn.suites.languages.strangers import exchanged, unused_pairs
 
 # Numbers of tests: the least, so many for each state up to a most, and where nothing is accepted.
 _LEAST, _PER_STATE, _MOST, _SEARCH = 4_000, 3_000, 75_000, 300_000
 # A language that hid one word well tends to hide another.
 _TIMES_HARDEST: Final = 3
-_MOST_UNUSED: Final = 30_000
+_MOST_UNUSED: Final = 40_000
 _SYMBOLS_PER_TEST: Final = 20
 _LEAST_IN_BUDGET: Final = 100
 # The more inputs there are, the more seldom a random guess is right, so the fewer are made.
@@ -47,7 +48,6 @@ class NFAWalks(Suite):
             tests = min(tests, _LEAST_IN_BUDGET + context.symbols_left / 2 / _SYMBOLS_PER_TEST)
         yield Stage(name, guesses.words(tests), tests * _SYMBOLS_PER_TEST)
         if len(guesses.unused) > 1 and not guesses.empty:
-            words = islice(
-                guesses.with_unused_inputs(), int(_MOST_UNUSED * min(context.effort, 1e6))
-            )
-            yield Stage("pairs of unused inputs", words)
+            words = chain(exchanged(guesses, nfa.inputs), unused_pairs(guesses, nfa.inputs))
+            most = int(_MOST_UNUSED * min(context.effort, 1e6))
+            yield Stage("unused inputs", islice(words, most))

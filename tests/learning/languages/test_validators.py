@@ -177,3 +177,16 @@ def test_the_proof_catches_every_dfa_with_one_more_state():
             mutant = bl.DFA.from_transitions(moves, 0, final)
             caught = any(mutant.predict(word)[-1] != model.predict(word)[-1] for word in words)
             assert caught != mutant.equivalent(model)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "hint"),
+    [
+        (r"T([0-9]+H)?([0-9]+M)?[0-9]+(\.[0-9]+)?S", "T1H2M3S"),
+        (r"[0-9](:[0-9]){4}|[0-9](-[0-9]){4}", "1:2:3:4:5"),
+        (r"true|TRUE", "true"),
+    ],
+)
+def test_a_part_that_the_example_lacks_is_found(pattern, hint):
+    result = learned(matching(pattern), PRINTABLE, hints=[hint], effort=0.3)
+    assert result.model.equivalent(bl.from_regex(pattern, PRINTABLE))
