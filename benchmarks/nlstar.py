@@ -8,6 +8,7 @@ python -m benchmarks.nlstar --regexes FILE  any of these on the expressions in a
 
 import argparse
 import json
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -182,6 +183,7 @@ def defaults(targets: list[DFA], seed: int, effort: float, taught: bool, example
         )
         exact = result.model.equivalent(target)
         runs.append((len(target.inputs), exact, result.partial, result.resets))
+        print(number, *map(int, runs[-1]), len(target.states), file=sys.stderr, flush=True)
     for letters in (*sorted({run[0] for run in runs}), "all"):
         _, exact, partial, resets = zip(*(r for r in runs if letters in (r[0], "all")), strict=True)
         print(

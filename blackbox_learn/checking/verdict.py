@@ -18,6 +18,7 @@ from blackbox_learn.errors import BlackboxError, LimitError
 from blackbox_learn.formats.drawing import Drawing
 from blackbox_learn.formats.sketch import sketch
 from blackbox_learn.learning.family import Passed
+from blackbox_learn.learning.result import bound_on_states
 from blackbox_learn.models import DeterministicModel
 from blackbox_learn.report import Finding
 from blackbox_learn.verifying import Verification
@@ -155,8 +156,8 @@ class Verdict:
         yield f"{cost}, {self.seconds:.1f} s."
         if self.extra_states is not None:
             yield (
-                "Established: nothing changed, if the system is deterministic and has at most "
-                f"{pluralise(self.extra_states, 'state')} more than the model."
+                "Established: nothing changed, if the system is deterministic and has "
+                f"{bound_on_states(self.extra_states)}."
             )
             yield "Not established: that the system has no more states than that."
         if self.status in (Status.PASSED, Status.INCOMPLETE):

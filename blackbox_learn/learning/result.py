@@ -27,6 +27,11 @@ _ENDINGS: dict[str, str] = {
 KIND_NAMES = {"mealy": "Mealy machine", "moore": "Moore machine", "dfa": "DFA", "nfa": "NFA"}
 
 
+def bound_on_states(extra_states: int) -> str:
+    more = f"at most {pluralise(extra_states, 'state')} more" if extra_states else "no more states"
+    return f"{more} than the model"
+
+
 def established(how: Provenance) -> list[str]:
     """How the run ended, and what that does and does not show."""
     ending = _ENDINGS.get(how.stop, f"The run ended with {how.stop!r}.")
@@ -35,8 +40,8 @@ def established(how: Provenance) -> list[str]:
         claims = ["Not established: the model may lack states and have wrong transitions."]
     elif how.extra_states is not None:
         claims = [
-            "Established: the model is right if the system is deterministic and has at most "
-            f"{pluralise(how.extra_states, 'state')} more than the model.",
+            "Established: the model is right if the system is deterministic and has "
+            f"{bound_on_states(how.extra_states)}.",
             "Not established: that the system has no more states than that.",
         ]
     elif how.stop == Stop.BUDGET:
