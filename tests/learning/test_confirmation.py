@@ -15,7 +15,7 @@ from blackbox_learn.learning.deterministic.family import Deterministic
 from blackbox_learn.learning.deterministic.learners.ttt import TTT
 from blackbox_learn.learning.family import Task
 from blackbox_learn.learning.loop import Fixed, loop
-from tests.support import Playing, Simple, random_machine
+from tests.support import Playing, Simple, as_function, random_machine
 
 STORE = bl.Mealy.from_transitions(
     [
@@ -227,3 +227,15 @@ def test_a_leak_shows_in_a_function_of_whole_words():
 
     with pytest.raises(bl.NondeterminismError, match="survives the reset"):
         bl.learn(label, "ab", "moore")
+
+
+@pytest.mark.parametrize("calls", [10, 30, 50, 70])
+@pytest.mark.parametrize(("kind", "starting"), [(bl.Moore, "starting"), (bl.DFA, True)])
+def test_a_function_that_was_still_starting_is_not_taken_for_a_counter(kind, starting, calls):
+    label, made = as_function(random_machine(kind, 3, 4)), itertools.count()
+
+    def system(word):
+        return starting if next(made) < calls else label(word)
+
+    with pytest.raises(bl.NondeterminismError, match="`ready`"):
+        bl.learn(system, "ab", kind.kind, effort=0.1, max_steps=400_000)

@@ -18,6 +18,8 @@ from blackbox_learn.models.tree import ROOT, UNSEEN
 _DOUBTFUL_SEARCH = 50
 # So is one that is this long, since each of its inputs could add a false state.
 _DOUBTFUL_LENGTH = 100
+# An old answer is in more doubt: the system may have been starting when it gave it.
+_DOUBTFUL_EARLIER = 10
 # Among this many answers that no second run has seen, one in so many is rechecked at once.
 _MANY_ANSWERS, _ONE_IN = 1000, 8
 # A counterexample that did not come every time is run this often before it is built on.
@@ -70,7 +72,14 @@ class Confirmation:
             self._recheck_all_asked()
         elif len(asked) > _MANY_ANSWERS + _ONE_IN * self._repeated:
             self._repeated += 1
-            self._oracle.recheck(asked.pop())
+            # The oldest answers are the ones that a system may since have changed.
+            self._oracle.recheck(asked.pop(0 if self._repeated % 2 else -1))
+
+    def earlier_answer(self, word: Letters) -> Letters:
+        """A whole word that an earlier hypothesis passed is about to refute a later one."""
+        if len(word) > _DOUBTFUL_EARLIER:
+            self._oracle.recheck(self._tree.find(word))
+        return word
 
     def _recheck_all_asked(self) -> None:
         asked = self._oracle.asked_once

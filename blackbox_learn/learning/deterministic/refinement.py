@@ -80,6 +80,8 @@ class Refinement:
                 self._refine(counterexample)
                 continue
             observed = disagreements(oracle.tree, hypothesis)
+            if self._confirmation:
+                observed = map(self._confirmation.earlier_answer, observed)
             if (counterexample := next(observed, None)) is None:
                 self._latest = hypothesis
                 return hypothesis
