@@ -14,6 +14,8 @@ from blackbox_learn.suites.languages.strangers import exchanged, unused_pairs
 _LEAST, _PER_STATE, _MOST, _SEARCH = 4_000, 3_000, 75_000, 300_000
 # A language that hid one word well tends to hide another.
 _TIMES_HARDEST: Final = 3
+# Where it has hidden none so far, later tests than these hardly ever find one.
+_MOST_IF_EASY: Final = 55_000
 _MOST_UNUSED: Final = 40_000
 _SYMBOLS_PER_TEST: Final = 20
 _LEAST_IN_BUDGET: Final = 100
@@ -39,9 +41,10 @@ class NFAWalks(Suite):
             name, tests = "search for an accepted word", float(_SEARCH)
         else:
             hardest = max(context.search_costs, default=0) / _SYMBOLS_PER_TEST
-            tests = min(_PER_STATE * len(nfa.states), _MOST) + min(_TIMES_HARDEST * hardest, _MOST)
             inputs = max(len(guesses.classes), min(len(nfa.inputs), _MANY_INPUTS))
-            tests = max(_LEAST, tests * (FEW_CLASSES / inputs if inputs > 2 else _SHARE_FOR_TWO))
+            share = FEW_CLASSES / inputs if inputs > 2 else _SHARE_FOR_TWO
+            usual = min(share * min(_PER_STATE * len(nfa.states), _MOST), _MOST_IF_EASY)
+            tests = max(_LEAST, usual + share * min(_TIMES_HARDEST * hardest, _MOST))
             name = "variations of accepted words"
         tests *= context.effort
         if context.symbols_left is not None:
