@@ -17,6 +17,8 @@ from benchmarks.mutants import as_model
 from benchmarks.targets import CountingSystem, CutOff, Target, read_targets
 
 LIMIT = 100_000
+# hW gets slow on long runs, so it is cut off at this many times our median.
+PEER_TIMES = 5
 
 
 class Device(CountingSystem):
@@ -24,7 +26,7 @@ class Device(CountingSystem):
         raise AssertionError("there is no reset")
 
     def step(self, symbol: str) -> str:
-        if self.steps >= LIMIT:
+        if self.steps >= self.limit:
             raise CutOff
         return super().step(symbol)
 
@@ -57,7 +59,7 @@ def is_right(target: Target, model: bl.Mealy) -> bool:
 
 
 def ours(target: Target, seed: int) -> int:
-    device = Device(target)
+    device = Device(target, LIMIT)
     with suppress(CutOff):
         right = lambda model: is_right(target, model)  # noqa: E731
         bl.learn(
@@ -66,10 +68,10 @@ def ours(target: Target, seed: int) -> int:
     return device.steps
 
 
-def theirs(target: Target, seed: int) -> int:
+def theirs(target: Target, seed: int, limit: int) -> int:
     from aalpy import SUL, RandomhWOracle, run_hW
 
-    device = Device(target)
+    device = Device(target, limit)
 
     class System(SUL):
         pre = post = lambda _: None
@@ -99,7 +101,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--no-peer", action="store_true")
     given = parser.parse_args()
     seeds = range(given.seeds)
     rows = {
@@ -109,15 +110,11 @@ def main() -> None:
     rows |= {t.name: [t] * len(seeds) for t in read_targets(given.folder) if is_connected(t)}
     print("| Machine | Ours | hW | Ratio |\n|---|---|---|---|")
     for name, targets in rows.items():
-        costs = [
-            list(map(tool, targets, seeds))
-            for tool in ([ours] if given.no_peer else [ours, theirs])
-        ]
-        cells = [f"{median(c):,.0f}" + f" ({c.count(LIMIT)} cut off)" * (LIMIT in c) for c in costs]
-        print(
-            f"| {name} | {' | '.join(cells)} | {median(costs[-1]) / median(costs[0]):.1f} |",
-            flush=True,
-        )
+        mine = median(map(ours, targets, seeds))
+        limit = int(min(LIMIT, PEER_TIMES * mine))
+        costs = [theirs(target, seed, limit) for target, seed in zip(targets, seeds, strict=True)]
+        peer, cut = median(costs), f" ({costs.count(limit)} cut off)" * (limit in costs)
+        print(f"| {name} | {mine:,.0f} | {peer:,.0f}{cut} | {peer / mine:.1f} |", flush=True)
 
 
 if __name__ == "__main__":
