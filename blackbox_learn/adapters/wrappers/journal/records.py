@@ -32,9 +32,10 @@ class Run(NamedTuple):
 
     word: Letters
     decided: Letters
+    # The greeting comes first.
     outputs: tuple[int, ...]
     raw: tuple[int, ...]
-    # Version 1 has none of the rest.
+    # Version 1 has none of the rest. `end`, `unsure` and `crashes` are as in a `Trace`.
     end: int | None = None
     unsure: tuple[int, ...] = ()
     # If it had no reset: the number of the run that it goes on from, or -1 if it is the first.
