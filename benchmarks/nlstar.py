@@ -17,6 +17,8 @@ from random import Random
 from statistics import geometric_mean, mean
 from typing import NamedTuple
 
+import networkx
+
 import blackbox_learn as bl
 from benchmarks.expressions import stratified_languages
 from blackbox_learn.adapters.base import AdapterSystem
@@ -154,15 +156,23 @@ def savings(targets: list[DFA], seed: int) -> None:
 
 
 def accepted_words(target: DFA, number: int, random: Random) -> list[str]:
-    """Random walks that avoid the dead end, and stop at an accepting state one time in five."""
+    """Random walks that avoid the dead end, and stop at an accepting state one time in five.
+
+    Where too few get there by chance, further ones head for it after their twentieth letter.
+    """
     dead, words = target.sinks - target.accepting, set()
-    for _ in range(100 * number):
+    away = networkx.multi_source_dijkstra_path_length(
+        target.to_networkx().reverse(), target.accepting
+    )
+    for attempt in range(200 * number):
         state, word = 0, ""
         while len(word) < 60 and len(words) < number:
             live = [letter for letter, to in enumerate(target.next[state]) if to not in dead]
             if state in target.accepting and (not live or random.random() < 0.2):
                 words.add(word)
                 break
+            if attempt >= 100 * number and len(word) >= 20 and state not in target.accepting:
+                live = [a for a in live if away[target.next[state][a]] < away[state]]
             letter = random.choice(live)
             state, word = target.next[state][letter], word + target.inputs[letter]
     return sorted(words)
