@@ -1,8 +1,11 @@
 """One suite of tests for every learner of deterministic machines."""
 
+from random import Random
+
 import pytest
 
 import blackbox_learn as bl
+from blackbox_learn.learning.deterministic import learners
 from tests.support import KINDS, ROOT, Playing, as_function, random_machine
 
 pytestmark = pytest.mark.parametrize(
@@ -36,6 +39,25 @@ def test_any_baseline_gives_the_right_model(algorithm, kind, system):
                 equivalence=target.differing_word,
             )
             assert result.model == target, seed
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_answers_that_were_dropped_are_asked_again(algorithm, kind, monkeypatch):
+    """A reply that came late leaves such gaps for the learner that starts afterwards."""
+    learner = learners.ALGORITHMS[algorithm]
+
+    def after_late_replies(oracle, kind):
+        words = [tuple(random.choices(range(3), k=random.randint(1, 5))) for _ in range(30)]
+        nodes = [oracle.observations.record(oracle.runner.run_again(word))[-1] for word in words]
+        for node in random.sample(nodes, 10):
+            oracle.observations.forget(node)
+        return learner(oracle, kind)
+
+    monkeypatch.setattr(learners, "choose", lambda *_: (algorithm, after_late_replies))
+    for seed in range(100):
+        random, target = Random(seed), random_machine(kind, seed, 2 + seed % 7, "abc")
+        result = bl.learn(Playing(target), "abc", kind.kind, equivalence=target.differing_word)
+        assert result.model == target, seed
 
 
 class Ending(bl.adapters.Simulator):

@@ -132,7 +132,7 @@ class LSharp(MachineLearner):
         word += (edge.letter,)
         if self.frontier.is_strict(edge) or (edge.visits and not edge.candidates):
             self._settle(edge)
-        elif not self.tree.find(word):
+        elif not self.tree.output[self.tree.find(word)]:
             self._ask(word)
         elif not self._separate(edge, word, word):
             self._settle(edge)
@@ -157,7 +157,8 @@ class LSharp(MachineLearner):
         weights = self.frontier.likelihood.weights(edge, code, len(self.nodes))
         places = [pair for pair in zip(weights, reached.values(), strict=True) if pair[1]]
         word = None if self.oracle.final_output_only else apartness.splitter(places)
-        if word and (known := tree.find(word, end)):
+        # A node may be there with no output: it was dropped, or another learner only planned it.
+        if word and tree.output[known := tree.find(word, end)]:
             return self._split(edge, node, tree.word(known), strict)
         if word:
             last = self.oracle.ask_adaptively(run, apartness.decision(places, word, 1 + strict))
@@ -186,6 +187,7 @@ class LSharp(MachineLearner):
         every = (1 << len(self.nodes)) - 1
         edge.candidates = list(members(every & ~edge.excluded))
         while True:
+            self.oracle.check_limits()
             edge.candidates, _ = self.apartness.narrow(node, edge.candidates, None)
             if len(edge.candidates) < 2:
                 break
