@@ -188,6 +188,17 @@ def test_a_reply_that_the_model_leaves_out_is_listed(at):
     assert at < 400 or result.model.provenance.outvoted
 
 
+def test_a_reply_that_recurs_only_at_first_belongs_to_the_beginning():
+    replies = ["ok", "busy", "ok", "busy", "ok"]
+    edges = [(n, "a", reply, min(n + 1, 4)) for n, reply in enumerate(replies)]
+    model = bl.Mealy.from_transitions(edges + [(n, "b", "b", n) for n in range(5)], 0)
+    for seed in range(5):
+        result = bl.learn(Device(model), "ab", effort=0.1, seed=seed, **NO_RESET)
+        assert result.model == starting_in(model, 4)
+        assert "a -> busy (2 times)" in result.summary()
+        assert bl.check(Device(model), result.model).ok
+
+
 def test_one_crash_or_broken_rule_is_no_noise():
     def crash():
         raise OSError

@@ -2,8 +2,10 @@
 
 A reply there that the model does not give has one of two causes. If its transition had given the
 model's reply before, it was a glitch. Otherwise the system began in a part that it has since left.
+So it did if the transition was odd again and again at first, and then never in all the tests.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -14,6 +16,9 @@ from blackbox_learn.learning import diagnosis
 from blackbox_learn.learning.deterministic.resetless.history import History
 from blackbox_learn.learning.deterministic.resetless.steering import follow
 from blackbox_learn.models import MISSING, Machine
+
+# A reply that came once for so many usual ones, and still could, would have shown in the tests.
+_OFTEN = 4
 
 
 class Beginning(NamedTuple):
@@ -81,16 +86,19 @@ class Beginning(NamedTuple):
 def _unexplained(machine: Machine, history: History, end: int) -> tuple[dict[int, int], list[int]]:
     glitches: dict[int, int] = {}
     others: list[int] = []
-    taken: set[tuple[int, int]] = set()
+    usual: Counter[tuple[int, int]] = Counter()
+    odd: Counter[tuple[int, int]] = Counter()
     possible = set(machine.states)
     for at, step in enumerate(history.steps[:end]):
         if at in history.breaks or not possible:
             possible = set(machine.states)
         letter, state = step[0], min(possible) if len(possible) == 1 else MISSING
         if after := {follow(machine, q, history, [step]) for q in possible} - {MISSING}:
-            taken.add((state, letter))
+            usual[state, letter] += 1
         else:
-            if state != MISSING and (state, letter) in taken:
+            odd[state, letter] += 1
+            often = odd[state, letter] > 1 and _OFTEN * odd[state, letter] >= usual[state, letter]
+            if state != MISSING and usual[state, letter] and not often:
                 glitches[at] = state
             else:
                 others.append(at)
