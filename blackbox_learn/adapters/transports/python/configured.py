@@ -21,7 +21,7 @@ from blackbox_learn.adapters.transports.python.timeout import CallTimeout, Hung
 from blackbox_learn.core.references import attribute_named, resolve
 from blackbox_learn.core.settings import Seconds, Settings, parse_settings
 from blackbox_learn.core.symbols import CAPPED, UNKNOWN, Symbol, show, show_briefly
-from blackbox_learn.core.traces import Query, Start, Trace
+from blackbox_learn.core.traces import Query, Trace
 from blackbox_learn.errors import BlackboxError, BrokenSystemError, UsageError
 from blackbox_learn.models import kind_named
 
@@ -183,9 +183,8 @@ class Steps(_Wrapping, ConfiguredSteppedAdapter[PythonSettings, Value]):
 
     def answer(self, letter: int) -> Symbol:
         symbol, value = self.inputs[letter], self.argument(self.messages[letter].send)
-        query = Query((value,), start=Start.HERE, patient=(1,) * self.patient)
-        trace = self.guarded(f"step({symbol!r})", self._inner.run, query)
-        result, self.unsure = trace.outputs[1], bool(trace.unsure)
+        what = f"step({symbol!r})"
+        result, self.unsure = self.guarded(what, self._inner.answer, value, self.patient)
         self.sent.append(symbol)
         return self.output(result, symbol)
 

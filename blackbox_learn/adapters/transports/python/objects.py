@@ -136,6 +136,13 @@ class ObjectSystem(_Direct, SteppedAdapter):
     def step(self, symbol: Symbol) -> Symbol:
         return self._send((symbol,), None, (), [], math.inf)[0]
 
+    def answer(self, symbol: Symbol, patient: bool) -> tuple[Symbol, bool]:
+        """One step's output, and whether that is a guess. A whole query would cost far more."""
+        if self._caller:
+            self._caller.patient = patient
+        output = self.step(symbol)
+        return output, output is BLOCKED and bool(self._caller and self._caller.guesses)
+
     def _send(
         self, word: Word, output: Symbol, expected: Word, raw: list[str], deadline: float
     ) -> list[Symbol]:
