@@ -72,6 +72,7 @@ PAST: dict[str, Row] = {
     "suite size": lambda m: partial(next, bl.suites.WMethod(7).words(m)),
     "workers": lambda m: partial(bl.learn, m, workers=257),
     "picture": lambda _: partial(random_model(bl.Mealy, 1001).save, "m.svg"),
+    "test file": lambda _: partial(chain(20_000).save, "m.py"),
     "export": lambda _: partial(wide(10**6 + 1).save, "m.pml"),
     "HOA symbols": lambda _: partial(wide(2001).save, "m.hoa"),
     "formula length": lambda m: partial(bl.verify, m, "x | " * 2500 + "x"),
@@ -121,7 +122,7 @@ def with_long_witness(model: bl.Machine) -> bl.Machine:
 
 def saving_all(model: bl.Model) -> Work:
     def work() -> None:
-        for extension in sorted({*FORMATS} - {".regex"}):
+        for extension in sorted({*FORMATS} - {".regex", ".py"}):
             model.save(f"m{extension}")
         for extension in MODEL_EXTENSIONS:
             assert bl.load(f"m{extension}") == model

@@ -10,7 +10,7 @@ import pytest
 
 import blackbox_learn as bl
 from blackbox_learn import suites
-from blackbox_learn.models import machines
+from blackbox_learn.models import Provenance, machines
 from blackbox_learn.passive import inference
 from tests.support import ROOT, as_function, random_machine
 
@@ -34,6 +34,7 @@ STATED = {
     "An export": ["formats.legend.MAX_TRANSITIONS", "formats.hoa.MAX_SYMBOLS"],
     "A formula": ["verifying.ltl.MAX_LENGTH", "verifying.ltl.MAX_NESTING"],
     "Its automaton": ["verifying.buchi.MAX_TRANSITIONS", "verifying.temporal.MAX_PRODUCT_STEPS"],
+    "A generated test": ["formats.pytest_file.MAX_TESTS", "formats.pytest_file.MAX_INPUTS_WRITTEN"],
     "Samples": ["passive.prefix_tree.MAX_PREFIXES"],
     "An inferred model": ["passive.inference.MAX_STATES"],
     "OIL": ["passive.oil.MAX_WORD_LENGTH", "passive.quotient.MAX_BITS"],
@@ -75,6 +76,23 @@ def test_a_long_counterexample_is_learned_from(algorithm):
 def test_a_chain_is_saved_and_loaded(extension, tmp_path):
     chain(DEPTH).save(tmp_path / f"m{extension}")
     assert bl.load(tmp_path / f"m{extension}", kind="mealy") == chain(DEPTH)
+
+
+def test_a_very_deep_chain_is_refused_as_a_test_file(tmp_path):
+    with pytest.raises(bl.LimitError, match="longest way"):
+        chain(2_500).save(tmp_path / "test_chain.py")
+
+
+def test_the_check_of_a_very_deep_chain_starts_before_any_proof_is_priced(monkeypatch):
+    monkeypatch.delattr(suites.complete.CompleteSuite, "cost")
+    verdict = bl.check(chain(20), chain(2_500))
+    assert verdict.witness == ("on",) * 20
+
+
+def test_a_model_with_blank_provenance_loads_again(tmp_path):
+    model = chain(2).with_provenance(Provenance("", 0, "", partial=False))
+    model.save(tmp_path / "m.json")
+    assert bl.load(tmp_path / "m.json").provenance == model.provenance
 
 
 def test_a_chain_is_compared_and_verified():

@@ -97,7 +97,8 @@ def _figures_text(figures: Figures) -> str:
 def learned_text(how: Provenance) -> str:
     fields = {name: getattr(how, name) for name in _Learned.__struct_fields__}
     fields |= {name: float(fields[name]) if fields[name] < math.inf else None for name in _ENDLESS}
-    return json.dumps({name: value for name, value in fields.items() if value not in ("", ())})
+    required = {field.name for field in msgspec.structs.fields(_Learned) if field.required}
+    return json.dumps({k: v for k, v in fields.items() if k in required or v not in ("", ())})
 
 
 def _lines(items: Iterable[str]) -> str:

@@ -10,6 +10,7 @@ from blackbox_learn.formats.pytest_systems import fixture_for
 from blackbox_learn.models import DeterministicModel, Machine
 
 MAX_TESTS = 100_000
+MAX_INPUTS_WRITTEN = 5_000_000
 _LONGEST_NAME = 60
 
 # How a file of ours begins, by which it is told from code that must not be replaced.
@@ -63,6 +64,11 @@ def write(model: DeterministicModel, system: str | None = None) -> str:
     machine = model if isinstance(model, Machine) else model.minimise()
     if len(machine.states) * len(machine.inputs) > MAX_TESTS:
         raise LimitError(f"The model has more transitions than the limit of {MAX_TESTS:,} tests.")
+    if len(machine.states) * len(machine.access[-1]) > MAX_INPUTS_WRITTEN:
+        raise LimitError(
+            "Each test spells out the way to its state. States times the longest way are past "
+            f"the limit of {MAX_INPUTS_WRITTEN:,}, so use check instead."
+        )
     fixture = fixture_for(system, machine) if system else None
     one_each = not machine.state_outputs and not any(type(o) is tuple for o in machine.outputs)
     parts = [

@@ -135,12 +135,14 @@ def _complete_tests(context: SuiteContext, proof_follows: bool) -> Iterator[Stag
 def _proof(context: SuiteContext, notes: list[str]) -> Iterator[Stage]:
     machine, left = context.machine, context.symbols_left
     hsi, none_extra = HSIMethod(1), HSIMethod(0)
-    cost = hsi.cost(context)
-    if left is not None:
-        # The H-method's first stage is dearer, and the budget may end at any time.
+    # The H-method's first stage is dearer, and a budget may end at any time. A deep machine gets
+    # no proof, and merely pricing one would hold up its first test.
+    plain_first = left is not None or len(machine.access[-1]) ** 2 / 2 > MAX_DEFAULT_PROOF
+    if plain_first:
         yield _transitions(machine)
-        if none_extra.cost(context) <= left:
-            yield from none_extra.stages(context)
+    if left is not None and none_extra.cost(context) <= left:
+        yield from none_extra.stages(context)
+    cost = hsi.cost(context)
     # The H-method saves well under half.
     suite = (
         _h_suite(context)
@@ -164,7 +166,7 @@ def _proof(context: SuiteContext, notes: list[str]) -> Iterator[Stage]:
             rest = first + rest
         yield Stage("H-method for 1 extra state", rest, _symbols(rest), 1)
     else:
-        if left is None:
+        if not plain_first:
             yield _transitions(machine)
         if cost <= MAX_DEFAULT_PROOF:
             yield from hsi.stages(context)
