@@ -128,10 +128,11 @@ class ObjectSystem(_Direct, SteppedAdapter):
             return super().run(query)
         self._caller.patient = bool(query.patient)
         trace = super().run(query)
-        if not self._caller.guesses:
-            return trace
-        blocked = (place for place, output in enumerate(trace.outputs) if output is BLOCKED)
-        return replace(trace, unsure=tuple(blocked))
+        unsure = tuple(at for at, output in enumerate(trace.outputs) if self._is_guess(output))
+        return replace(trace, unsure=unsure) if unsure else trace
+
+    def _is_guess(self, output: Symbol) -> bool:
+        return output is BLOCKED and bool(self._caller and self._caller.guesses)
 
     def step(self, symbol: Symbol) -> Symbol:
         return self._send((symbol,), None, (), [], math.inf)[0]
@@ -141,7 +142,7 @@ class ObjectSystem(_Direct, SteppedAdapter):
         if self._caller:
             self._caller.patient = patient
         output = self.step(symbol)
-        return output, output is BLOCKED and bool(self._caller and self._caller.guesses)
+        return output, self._is_guess(output)
 
     def _send(
         self, word: Word, output: Symbol, expected: Word, raw: list[str], deadline: float

@@ -2,7 +2,7 @@
 
 A reply there that the model does not give has one of two causes. If its transition had given the
 model's reply before, it was a glitch. Otherwise the system began in a part that it has since left.
-So it did if the transition was odd again and again at first, and then never in all the tests.
+That is also the cause if the transition was often odd at first, and never in the tests.
 """
 
 from collections import Counter
