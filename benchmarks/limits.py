@@ -120,9 +120,9 @@ def with_long_witness(model: bl.Machine) -> bl.Machine:
     return model.with_provenance(Provenance("ttt", 0, "", False, 1, 0, (word(model, 100_000),)))
 
 
-def saving_all(model: bl.Model) -> Work:
+def saving_all(model: bl.Model, *refused: str) -> Work:
     def work() -> None:
-        for extension in sorted({*FORMATS} - {".regex", ".py"}):
+        for extension in sorted({*FORMATS} - {".regex", *refused}):
             model.save(f"m{extension}")
         for extension in MODEL_EXTENSIONS:
             assert bl.load(f"m{extension}") == model
@@ -144,7 +144,7 @@ DEEP: dict[str, Row] = {
     "long word, files": lambda m: saving_all(with_long_witness(m)),
     "long word, infer": lambda _: partial(bl.infer, [chain(5).trace(["i0"] * 100_000)]),
     "chain, minimise": lambda _: doubled(chain(20_000)).minimise,
-    "chain, files": lambda _: saving_all(chain(20_000)),
+    "chain, files": lambda _: saving_all(chain(20_000), ".py"),
     "chain, diff": lambda _: partial(lambda m: str(bl.diff(m, changed(m))), chain(20_000)),
     "chain, check": lambda _: partial(bl.check, changed(m := chain(20_000)), m, time_limit=3),
     "chain, learn": lambda _: partial(

@@ -12,12 +12,11 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from random import Random
 from statistics import geometric_mean, mean
 from typing import NamedTuple
-
-import networkx
 
 import blackbox_learn as bl
 from benchmarks.expressions import stratified_languages
@@ -28,7 +27,7 @@ from blackbox_learn.learning.deterministic import learners
 from blackbox_learn.learning.deterministic.learners.table import ObservationTable
 from blackbox_learn.learning.deterministic.membership import MembershipOracle
 from blackbox_learn.models import DFA, NFA, Model
-from blackbox_learn.models.graph import explore
+from blackbox_learn.models.graph import explore, shortest_word
 
 NAMES = {"nlstar-paper": "NL*", "lstar-classic": "L*", "lstar-col": "L*col"}
 # Won, lost and tied, in percent, from Tables 4 (two letters) and 5 (three).
@@ -161,9 +160,11 @@ def accepted_words(target: DFA, number: int, random: Random) -> list[str]:
     Where too few get there by chance, further ones head for it after their twentieth letter.
     """
     dead, words = target.sinks - target.accepting, set()
-    away = networkx.multi_source_dijkstra_path_length(
-        target.to_networkx().reverse(), target.accepting
-    )
+
+    @cache
+    def away(state: int) -> int:
+        return len(shortest_word(target.next, state, target.accepting.__contains__))
+
     for attempt in range(200 * number):
         state, word = 0, ""
         while len(word) < 60 and len(words) < number:
@@ -172,7 +173,7 @@ def accepted_words(target: DFA, number: int, random: Random) -> list[str]:
                 words.add(word)
                 break
             if attempt >= 100 * number and len(word) >= 20 and state not in target.accepting:
-                live = [a for a in live if away[target.next[state][a]] < away[state]]
+                live = [a for a in live if away(target.next[state][a]) < away(state)]
             letter = random.choice(live)
             state, word = target.next[state][letter], word + target.inputs[letter]
     return sorted(words)
